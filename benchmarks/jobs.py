@@ -21,6 +21,8 @@ models:
 metrics: [f1, recall, precision, roc_auc, average_precision, accuracy]
 """
 COST = "def cost(y_true, y_pred, amount):\n    return (amount * (y_true != y_pred)).mean()\n"
+Content = pd.DataFrame | str | Callable[[], pd.DataFrame]
+"""A text, a table, or what makes a table when it is written. The suffix says CSV or Parquet."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Job:
     spec: str
     rivals: dict[str, str]
     """Tool to its function in rivals/, or to code for `python -c`."""
-    data: Callable[[], pd.DataFrame | dict[str, pd.DataFrame | str]] | None = None
-    """Gives the table for data.csv, or several tables and texts by their files' names."""
+    data: Callable[[], pd.DataFrame | dict[str, Content]] | None = None
+    """Gives the table for data.csv, or the content of several files by their paths."""
     command: list[str] = field(default_factory=lambda: BUILD)
     """{run} stands for the number of the run."""
     before: list[list[str]] = field(default_factory=list)

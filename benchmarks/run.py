@@ -82,10 +82,15 @@ def forget(folder):
 
 def write_data(data, folder):
     for name, content in (data if isinstance(data, dict) else {"data.csv": data}).items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        content = content() if callable(content) else content
         if isinstance(content, str):
-            (folder / name).write_text(content)
+            path.write_text(content)
+        elif path.suffix == ".parquet":
+            content.to_parquet(path, index=False)
         else:
-            content.to_csv(folder / name, index=False)
+            content.to_csv(path, index=False)
     (folder / "has-data").touch()
 
 

@@ -6,6 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from browsers import browser, firefox, tab  # noqa: F401 (Fixtures for every folder.)
 from hypothesis import settings
 
 import reportgen

@@ -1,12 +1,11 @@
-"""One site with every kind of page, built once, and a browser to look at it."""
+"""One site with every kind of page, built once."""
 
 import csv
-import os
 import random
-import shutil
 from pathlib import Path
 
 import pytest
+from browsers import require
 from render.reading import AWKWARD_NAMES
 
 import reportgen
@@ -126,23 +125,6 @@ def awkward(site):
 def canvas(site):
     """It has every figure of the site at hand."""
     return RenderContext(Cache(site.parent / "cache"))
-
-
-def require(found, what):
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Needs {what}.")
-    return found
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = require(shutil.which("chromium"), "chromium on PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture(scope="session")

@@ -158,12 +158,12 @@ def test_a_class_can_be_picked_out_and_long_names_leave_the_matrix_whole(browser
     assert shown.count() == 6
 
 
-def test_an_old_version_says_so_and_switches_to_another(browser, site):
-    page = browser.new_page(viewport=PHONE)
-    page.goto((site / "tumours/versions/v1/models/svm.html").as_uri())
-    note = page.locator(".version")
-    assert "This is an old version, v1. The newest is v2." in note.inner_text()
-    note.locator("summary").click()
-    note.locator("li a").click()
-    page.wait_for_url("**/versions/v2/index.html")
-    assert "This is v2, the last stored version." in note.inner_text()
+def test_an_old_version_says_so_and_switches_to_another(tab, site):
+    note = "document.querySelector('.version').innerText"
+    tab.open(site / "tumours/versions/v1/models/svm.html", PHONE)
+    assert tab.run("innerWidth") == PHONE["width"]
+    assert "This is an old version, v1. The newest is v2." in tab.run(note)
+    tab.hover(".version summary")
+    tab.press(".version summary", "Enter")
+    tab.click(".version li a")
+    tab.wait_for(f"{note}.includes('This is v2, the last stored version.')")

@@ -16,8 +16,8 @@ from reportgen.engine.run_options import Progress, RunOptions, no_progress
 from reportgen.errors import ReportgenError, explaining_os_errors
 from reportgen.evaluation.own_code import advise_on_caching
 from reportgen.evaluation.report_cache import evaluate_spec
-from reportgen.render.charts.process import ChartProcess
 from reportgen.render.context import RenderContext
+from reportgen.render.page_process import PageProcess
 from reportgen.site.interrupts import interrupt_scope
 from reportgen.site.writing import ReportToWrite, check_destination, write_page
 from reportgen.spec.in_memory import AnySpec
@@ -128,8 +128,8 @@ def build(
     if len(paths) != 1 and (predictions or single_file):
         raise ReportgenError("--predictions and --single-file write one file: name one spec.")
     site, options = Path(out), RunOptions.of(cache_dir, jobs, scheduler, progress)
-    with interrupt_scope(), explaining_os_errors(), ChartProcess(options.jobs) as chart_process:
-        options = replace(options, on_miss=chart_process.open)
+    with interrupt_scope(), explaining_os_errors(), PageProcess(options.jobs) as page_process:
+        options = replace(options, on_miss=page_process.open)
         known_as = [path if isinstance(path, Path) else path.stem for path in paths]
         for file in (path for path in paths if isinstance(path, Path)):
             read_text(file)  # A mistyped spec is the first thing to say.
@@ -146,7 +146,7 @@ def build(
             )
             undeclared += evaluation.inputs.own_code.undeclared
             templates = None if evaluation.templates is None else path.parent / evaluation.templates
-            context = RenderContext(options.cache, options.jobs, templates, chart_process)
+            context = RenderContext(options.cache, options.jobs, templates, page_process)
             spec_file = path.absolute() if isinstance(path, Path) else None
             built.append(
                 BuiltReport(evaluation.report, site / path.stem, context, evaluation, spec_file)

@@ -14,6 +14,7 @@ from contextlib import suppress
 
 import reportgen
 from reportgen import cli
+from reportgen.render.page_process import get_ready_to_draw
 
 _NOT_FOR_A_BUILD = (
     "reportgen.__main__",
@@ -39,6 +40,8 @@ def main() -> None:
                 break
             with suppress(ImportError):  # An optional library is absent.
                 importlib.import_module(name)
+        if not word:
+            get_ready_to_draw()
     listener.join()
     if word != [""]:  # Without a word, the preview has ended.
         gc.freeze()

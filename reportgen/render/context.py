@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reportgen.cache import Cache
 from reportgen.files import digest, with_unix_newlines
-from reportgen.render.charts.process import ChartProcess
+from reportgen.render.page_process import PageProcess
 
 PICTURE_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
 _TEMPLATE_SUFFIXES = {
@@ -29,7 +29,7 @@ class RenderContext:
     jobs: int = 1
     templates: Path | None = None
     """The user's own templates folder."""
-    chart_process: ChartProcess | None = None
+    page_process: PageProcess | None = None
 
     def own_templates(self) -> dict[str, Path]:
         """List the user's templates by name. No other file can be included, so none goes stale."""

@@ -1,6 +1,8 @@
 """Makes the files of a site. Each is cached whole, so an unchanged build draws nothing."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from msgspec import json
@@ -25,7 +27,7 @@ def report_files(
 ) -> dict[str, bytes]:
     """Make the pages and the Markdown files, by their paths in a report's or version's folder."""
 
-    def make() -> dict[str, bytes]:
+    def make(context: RenderContext) -> dict[str, bytes]:
         from reportgen.render.pages.report_pages import report_pages
         from reportgen.render.writers.card_markdown import card_markdown
         from reportgen.render.writers.html import written_pages
@@ -45,7 +47,7 @@ def report_files(
 def single_file(report: Report, context: RenderContext) -> bytes:
     """Make one page that holds the whole report, model pages included."""
 
-    def make() -> bytes:
+    def make(context: RenderContext) -> bytes:
         from reportgen.render.pages.report_pages import report_pages
         from reportgen.render.writers.html import written_together
 
@@ -60,7 +62,7 @@ def diff_page(
 ) -> bytes:
     """Make a diff's page. With `in_history` it is `diffs/TAG.html`, and its sides are tags."""
 
-    def make() -> bytes:
+    def make(context: RenderContext) -> bytes:
         from reportgen.render.pages.diff_page import page_of_diff
         from reportgen.render.writers.html import written_together
 
@@ -72,7 +74,7 @@ def diff_page(
 def history_page(versions: Versions, steps: list[StepSummary], context: RenderContext) -> bytes:
     """Make the page that lists a report's versions, given the steps between them."""
 
-    def make() -> bytes:
+    def make(context: RenderContext) -> bytes:
         from reportgen.render.pages.history_page import page_of_history
         from reportgen.render.writers.html import written_together
 
@@ -90,7 +92,7 @@ def version_list(versions: list[Version]) -> bytes:
 def index_page(reports: list[ListedReport], context: RenderContext) -> bytes:
     """Make the site's index."""
 
-    def make() -> bytes:
+    def make(context: RenderContext) -> bytes:
         from reportgen.render.pages.index_page import page_of_index
         from reportgen.render.writers.html import written_together
 
@@ -99,5 +101,8 @@ def index_page(reports: list[ListedReport], context: RenderContext) -> bytes:
     return _remembered(context, make, "index", reports)
 
 
-def _remembered(context: RenderContext, make: Callable[[], T], *inputs: object) -> T:
-    return context.cache.remember(digest(json.encode(inputs), context.templates_key()), make)
+def _remembered(context: RenderContext, make: Callable[[RenderContext], T], *inputs: object) -> T:
+    key = digest(json.encode(inputs), context.templates_key())
+    compute = partial(make, replace(context, page_process=None))
+    process = context.page_process
+    return context.cache.remember(key, partial(process.result_of, compute) if process else compute)

@@ -2,24 +2,28 @@
 
 from collections.abc import Iterable
 
+from reportgen.engine.workers import map_forked
 from reportgen.render.charts.chart import Chart
-from reportgen.render.charts.process import chart_drawer
 from reportgen.render.context import RenderContext
+
+_FEWEST_TO_SHARE = 16
+"""Fewer charts are drawn sooner than workers are started."""
 
 
 def pictures(charts: Iterable[Chart], context: RenderContext) -> dict[str, str]:
     """Return each chart's SVG by the chart's key."""
     distinct = {chart.key(): chart for chart in charts}
     found: dict[str, str] = {key: svg for key in distinct if (svg := context.cache.get(key))}
-    missing = {key: chart for key, chart in distinct.items() if key not in found}
-    if not missing:
-        return found
-    if context.chart_process is not None and context.chart_process.is_running:
-        ((_, drawn),) = context.chart_process.run([missing.values()], list)
-    else:
-        with chart_drawer(context.jobs) as draw_all:
-            drawn = draw_all(list(missing.values()))
-    for key, svg in zip(missing, drawn, strict=True):
-        context.cache.put(key, svg)
-        found[key] = svg
+    if missing := {key: chart for key, chart in distinct.items() if key not in found}:
+        for key, svg in zip(missing, drawn(list(missing.values()), context.jobs), strict=True):
+            context.cache.put(key, svg)
+            found[key] = svg
     return found
+
+
+def drawn(charts: list[Chart], jobs: int) -> list[str]:
+    """Draw charts as SVG, over the cores if they are many."""
+    from reportgen.render.charts.drawing import draw, own_style
+
+    with own_style():
+        return map_forked(draw, charts, jobs if len(charts) >= _FEWEST_TO_SHARE else 1)

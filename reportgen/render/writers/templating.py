@@ -106,6 +106,13 @@ def _source(own: dict[str, Path], name: str) -> tuple[str, str | None, None] | N
     return None
 
 
+def compile_built_in() -> None:
+    """Compile the built-in pages' templates ahead of their first use."""
+    for entry in _folder().iterdir():
+        if entry.name.endswith(".html"):
+            _built_in_environment().get_template(entry.name)
+
+
 @cache
 def _built_in_environment() -> Environment:
     return _environment({})

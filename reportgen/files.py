@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from glob import iglob
 from pathlib import Path, PurePosixPath
 
+from xxhash import xxh3_128
+
 PARTIAL_SUFFIX = ".reportgen-partial"
 LFS_POINTER = b"version https://git-lfs"
 _CHUNK_BYTES = 2**20
@@ -28,10 +30,10 @@ def digest(*parts: bytes | memoryview | str | float | None) -> str:
 
 
 def file_digest(path: Path) -> str | None:
-    """Hash a file's bytes, or return None where there is no file to read."""
+    """Hash a file's bytes to tell whether it has changed; None where there is no file to read."""
     try:
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return hashlib.file_digest(file, xxh3_128).hexdigest()
     except OSError:
         return None
 
@@ -51,13 +53,14 @@ def with_unix_newlines(content: bytes) -> bytes:
 
 
 def text_digest(path: Path) -> str | None:
-    """Hash a file as `file_digest` does, but alike whichever line endings git gave it."""
+    """Hash a file for a stored report: by SHA-256, and alike whichever line endings git gave it."""
     hasher = hashlib.sha256()
     try:
         with path.open("rb") as file:
             while chunk := file.read(_CHUNK_BYTES) + file.readline():
                 if b"\0" in chunk:
-                    return file_digest(path)
+                    file.seek(0)
+                    return hashlib.file_digest(file, "sha256").hexdigest()
                 hasher.update(with_unix_newlines(chunk))
     except OSError:
         return None

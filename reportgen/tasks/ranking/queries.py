@@ -59,7 +59,7 @@ class Judgements(Members):
         counts = np.bincount(self.owners[items], minlength=len(self.sizes))[rows]
         names = pc.binary_join(pa.ListArray.from_arrays([0, len(items)], self._names(items)), "\0")
         grades = self.grades[items].astype("<f8") + 0.0
-        return digest(counts.astype("<i8").data, grades.data, names[0].as_py())
+        return digest(counts.astype("<i8").data, grades.data, memoryview(names[0].as_buffer()))
 
     def are_same(self, rows: Rows, other: Members, other_rows: Rows) -> Array:
         """Tell of some queries whether another version has the same items and grades for each."""

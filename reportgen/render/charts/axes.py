@@ -59,7 +59,9 @@ def literal(text: str) -> str:
 
 @cache
 def _palette() -> dict[str, str]:
-    stylesheet = files("reportgen.templates").joinpath("style.css").read_text(encoding="utf-8")
+    stylesheet = (
+        files("reportgen.templates").joinpath("styles/0-colours.css").read_text(encoding="utf-8")
+    )
     return dict(reversed(re.findall(r"--(\w+): (#\w+)", stylesheet)))  # The light theme is first.
 
 

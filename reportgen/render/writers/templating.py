@@ -147,19 +147,21 @@ def _asset(own: dict[str, Path], name: str) -> Markup:
     """Return a file as it is, without Jinja's syntax; a picture as an address that holds it."""
     if name in own and (kind := PICTURE_TYPES.get(own[name].suffix)):
         return Markup(f"data:{kind};base64,{b64encode(own[name].read_bytes()).decode()}")
+    if name == "style.css" and name not in own:
+        return Markup("".join(_parts("styles")))
     if name == "script.js" and name not in own:
-        return _built_in_script()
+        # Each has its own scope, and none depends on another.
+        return Markup('"use strict";\n' + "".join(f"{{\n{part}}}\n" for part in _parts("scripts")))
     source = _source(own, name)
     if source is None and name != "extra.css":
         raise LookupError(f"The templates folder has no '{name}'. {did_you_mean(name, own)}")
     return Markup(source[0] if source else "")
 
 
-def _built_in_script() -> Markup:
-    """Join the files in `scripts/`. Each has its own scope, and none depends on another."""
-    scripts = sorted(_folder().joinpath("scripts").iterdir(), key=lambda entry: entry.name)
-    scopes = (f"{{\n{entry.read_text(encoding='utf-8')}}}\n" for entry in scripts)
-    return Markup('"use strict";\n' + "".join(scopes))
+def _parts(folder: str) -> list[str]:
+    """Read the files of a built-in folder, in order of name."""
+    entries = sorted(_folder().joinpath(folder).iterdir(), key=lambda entry: entry.name)
+    return [entry.read_text(encoding="utf-8") for entry in entries]
 
 
 def _json(value: object, **_: object) -> str:

@@ -200,11 +200,14 @@ def _gate_trial(random):
 
 _MANY = Shape(100, 2, 7, 7)
 _ONE = Shape(1, 30, 7, 7, history=365, are_fixed=True)
+_FEW = Shape(3, 1, 14, 14, are_fixed=True)
 CASES = [
     _intervals("100 series", _MANY, 1.7),
     _intervals("100 very unequal series", replace(_MANY, inequality=1.5), 1.5, rmse=3.6, mae=2.8),
     _intervals("20 series, overlapping", Shape(20, 6, 14, 3), 1.5, rmse=3),
     _intervals("5 series, one cutoff", Shape(5, 1, 14, 14), 2.2, rmse=7, mae=4),
+    _intervals("3 series, one cutoff", _FEW, 3.3, rmse=9, mae=4),
+    _intervals("6 very unequal series", replace(_FEW, series=6, inequality=2), 2, rmse=17, mae=10),
     _intervals("4 series, 12 cutoffs", replace(_ONE, series=4, cutoffs=12), 2.2),
     _intervals("one series, 30 cutoffs", _ONE, 2.2),
     _intervals("one series, overlapping", replace(_ONE, cutoffs=120, horizon=14, apart=1), 2.2),

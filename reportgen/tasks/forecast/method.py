@@ -6,6 +6,7 @@ from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.metrics import SCALED_NAMES, kind_of
 from reportgen.tasks.forecast.options import ForecastKeys
 from reportgen.tasks.forecast.ranges import Levels
+from reportgen.tasks.forecast.units import MANY_SERIES
 
 
 def describe_backtest(study: Study, levels: Levels) -> dict[str, str]:
@@ -42,4 +43,9 @@ def describe_backtest(study: Study, levels: Levels) -> dict[str, str]:
             "Whole series are resampled, so the intervals hold for this period. What moves all "
             "series at once, such as a holiday, may move the figures further in another."
         )
+        if study.resampling.count < MANY_SERIES:
+            topics["Other series"] = (
+                "The intervals hold for these series. They are too few to show how large the "
+                "errors of others could be."
+            )
     return topics

@@ -32,6 +32,7 @@ def evaluate(
     models : a model, or a mapping of names to models
         A fitted estimator is scored on all the rows. An unfitted one is split, trained and
         cross-validated. `{"probability": array}`, with any key of `predictions`, is stored output.
+        `{"data": table, "score": COLUMN}` is output that is joined by ids, as a file would be.
         To add keys to a model, write `{"estimator": model, "threshold": 0.3}`. A lone model is
         named `model`.
     X : pandas, Polars or Arrow table, array, sparse matrix, list or None

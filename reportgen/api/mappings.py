@@ -27,7 +27,7 @@ from reportgen.spec.composing import (
 from reportgen.spec.in_memory import MODULE, MappingSpec
 from reportgen.tasks.base import all_tasks
 
-OUTPUT_KEYS = {*column_keys(), "match"}
+OUTPUT_KEYS = {*column_keys(), "match", "data"}
 _NAMING_OUTPUTS = {
     key: name
     for kind in registry.from_all("options", PredictionKeys)
@@ -148,6 +148,10 @@ class _Writer:
 
     def _predictions(self, name: str, model: dict[str, Any]) -> Any:
         given = model["predictions"]
+        if isinstance(given, Mapping) and "data" in given:  # A table to join, as a file would be.
+            table = GivenRows(given["data"], f"the `data` of the model '{name}'").table
+            others = {key: value for key, value in given.items() if key != "data"}
+            return {"path": self._refer(table, name)} | others
         has_arrays = _is_rows(given) or (
             isinstance(given, Mapping) and any(map(_holds_rows, given.values()))
         )

@@ -73,6 +73,13 @@ def read_source(spec: DatasetSpec, roles: Roles, origin: Origin, seed: int) -> S
     return replace(source, tables=tables, originals=originals, further=further)
 
 
+def read_table(name: str, read: ReadSpec, roles: Roles, origin: Origin) -> pd.DataFrame:
+    """Read one table that stands apart from a dataset's, from a file or from memory."""
+    if is_in_memory(name):
+        return _from_memory([name], roles, read)[1][name].frame
+    return read_files([origin.file(name)], read, roles)[0].frame
+
+
 def _from_memory(
     names: list[str], roles: Roles, read: ReadSpec
 ) -> tuple[dict[str, HeldTable], dict[str, TypedTable]]:

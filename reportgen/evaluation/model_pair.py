@@ -79,7 +79,9 @@ class ModelPair:
         return changed[np.lexsort([-rise[changed] for rise in reversed(rises)])]
 
     def _once_a_row(self, rises: Array) -> Array:
-        """Where repeated folds score a row many times, keep one rise that goes with their sum."""
+        """Keep one rise for a row that counts: of many from repeated folds, one like their sum."""
+        if (weights := self.new.sample.weights) is not None:
+            rises = np.where(weights > 0, rises, 0)
         rises, numbers = np.nan_to_num(rises), np.cumsum(np.diff(self.rows, prepend=-1) != 0)
         if numbers[-1] == len(numbers):
             return rises

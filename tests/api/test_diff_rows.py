@@ -126,3 +126,12 @@ def test_sides_without_shared_rows_say_so(specs):
     with pytest.raises(reportgen.ReportgenError, match="--same-test"):
         reportgen.diff(*specs, rows="rows.csv", jobs=1)
     assert not Path("rows.csv").exists()
+
+
+def test_a_row_that_weighs_nothing_is_neither_fixed_nor_broken():
+    truth, weights = np.tile([0, 1], 20), np.repeat([0, 1], [10, 30])
+    old, new = (
+        reportgen.evaluate({"predicted": answers}, None, truth, weights=weights)
+        for answers in (truth, np.where(np.arange(40) < 14, 1 - truth, truth))
+    )
+    assert reportgen.diff(old, new).rows.change.tolist() == ["broken"] * 4

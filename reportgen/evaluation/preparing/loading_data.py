@@ -11,8 +11,8 @@ from reportgen.data.assembly import assemble, check_columns, columns_named, own_
 from reportgen.data.columns import PREDICTIONS, choose_features
 from reportgen.data.dataset import Dataset, DataTable
 from reportgen.data.labels import ModelLabels
-from reportgen.data.sources import Source, read_source
-from reportgen.data.tables import Roles, read_tables
+from reportgen.data.sources import Source, read_source, read_table
+from reportgen.data.tables import Roles
 from reportgen.data.tables.parts import refuse_unclear_order
 from reportgen.errors import KeyPath, Problem, did_you_mean
 from reportgen.models.stored.reading import Stored
@@ -191,7 +191,7 @@ class DatasetLoader:
         times = tuple(name for name in ids if name in of_dataset and spec.match == "id")
         roles = Roles(ids=ids, times=times, lenient=True).plus(_output_roles([spec], task, []))
         roles = roles.plus(Roles.of_text_ids(*task.dataset_roles(block).text_ids))
-        frame = read_tables([self.origin.file(file)], spec.read, roles)[0]
+        frame = read_table(file, spec.read, roles, self.origin)
         if spec.match == "order":
             partner = block.test or block.path
             refuse_unclear_order(

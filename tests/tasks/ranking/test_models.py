@@ -161,3 +161,16 @@ def test_an_unpruned_tree_overfits_and_a_forest_does_not(project):
     models = "tree: DecisionTreeRegressor, forest: {class: RandomForestRegressor, params: {n_estimators: 20, min_samples_leaf: 5}}"
     found = results_of(project, models, rest=f"{LEAN}split: {{test_size: 0.6}}")
     assert [own.model for own in found.findings if own.code == "overfitting"] == ["tree"]
+
+
+def test_evaluate_joins_a_run_that_is_a_table_of_its_own():
+    judged = TEST[["query", "item", "grade"]]
+    runs = [
+        {"data": TEST[["query", "item", name]].sample(frac=1, random_state=0), "score": name}
+        for name in ("noise", "score")
+    ]
+    old, new = (
+        reportgen.evaluate(run, judged, "grade", query="query", item="item") for run in runs
+    )
+    assert agrees(new.results.datasets["data"].models["model"], TEST.score)
+    assert reportgen.diff(old, new).changes.verdict.iloc[0] == "better"

@@ -11,6 +11,7 @@ from reportgen.errors import ReportgenError
 from reportgen.results.types import ScoreScale, Threshold
 
 Array = NDArray[Any]
+_CELLS_AT_ONCE = 2**15
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,12 @@ class Predictions:
     def cut_by_label(self, threshold: Threshold) -> Self:
         """Give each label to the rows that score at least that label's threshold."""
         return replace(self, predicted=self.on(threshold.scale) >= np.array(threshold.by_label))
+
+
+def row_blocks(scores: Array) -> list[slice]:
+    """Cut a matrix into runs of rows that are small enough for the processor's cache."""
+    rows = max(1, _CELLS_AT_ONCE // scores.shape[1])
+    return [slice(start, start + rows) for start in range(0, len(scores), rows)]
 
 
 def joined(parts: Sequence[Predictions]) -> Predictions:

@@ -107,8 +107,7 @@ def all_rows(scoring: Scoring) -> Array:
 
 def smaller_class(scoring: Scoring) -> Array:
     """Give the `trials` of a metric that is only as sure as the smaller of two classes."""
-    sample = scoring.sample
-    by_class = sample.by_unit(sample.truth, len(sample.dataset.classes.names))
+    by_class = scoring.sample.weight_by_class
     if scoring.positive is None:
         return np.asarray(by_class.sum(axis=1) / 2)
     totals = by_class.sum(axis=0)

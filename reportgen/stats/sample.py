@@ -65,6 +65,11 @@ class Sample:
         """Total the weight in each unit."""
         return self.by_unit(np.zeros(len(self), np.int8), 1)[:, 0]
 
+    @cached_property
+    def weight_by_class(self) -> Array:
+        """Total the weight of each class, a row a unit."""
+        return self.by_unit(self.truth, len(self.dataset.classes.names))
+
     def subset(self, which: Any) -> "Sample":
         """Pick some rows with the same draws, so that a slice is paired wherever the whole is."""
         return Sample(

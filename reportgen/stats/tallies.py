@@ -171,3 +171,36 @@ class SortedScores:
         )
         kept = np.concatenate([at_positives - 1, at_positives, at_negatives, [last]])
         return np.unique(kept.clip(0, last))
+
+
+def totals_at_bends(
+    is_positive: Array, scores: Array, weights: Array | None
+) -> tuple[Array, Array] | None:
+    """Total the positives and the negatives from the top; None if either is lacking.
+
+    A curve bends only at a positive's score, so it is enough to total just above and at those.
+    """
+    own = scores[is_positive]
+    if not len(levels := np.unique(own)):
+        return None
+    positives = _weight_from(levels, own, None if weights is None else weights[is_positive])
+    everything = _weight_from(levels, scores, weights)
+    negatives = np.maximum(everything - positives, 0)
+    has_both = positives[-1] > 0 and negatives[-1] > 1e-12 * everything[-1]
+    is_new = np.diff(everything, prepend=0) > 0
+    return (positives[is_new], negatives[is_new]) if has_both else None
+
+
+def _weight_from(levels: Array, scores: Array, weights: Array | None) -> Array:
+    """Total the weight above and then from each level, the highest first, and lastly all of it."""
+    is_high = scores >= levels[0]
+    if weights is None:  # Sorting values is many times quicker than finding their order.
+        ordered, from_top = np.sort(scores[is_high]), None
+    else:
+        order = np.argsort(high := scores[is_high])
+        ordered, from_top = high[order], np.append(0, np.cumsum(weights[is_high][order[::-1]]))
+    starts = np.column_stack([np.searchsorted(ordered, levels, side) for side in ("left", "right")])
+    rows = len(ordered) - starts.ravel()[::-1]
+    if weights is None or from_top is None:
+        return np.append(rows, scores.size).astype(float)
+    return np.append(from_top[rows], from_top[-1] + weights[~is_high].sum())

@@ -28,6 +28,8 @@ def aligned_probability(columns: Array, indices: Array, labels: Labels) -> Array
     columns = np.asarray(columns, float)
     if labels.positive is not None:
         return np.asarray(columns[:, indices == labels.positive].sum(axis=1))
+    if np.array_equal(indices, np.arange(len(labels.names))):
+        return np.ascontiguousarray(columns)
     aligned = np.zeros((len(columns), len(labels.names)))
     aligned[:, indices] = columns
     return aligned

@@ -69,7 +69,7 @@ class RankingArea:
         return np.asarray(binned - binned[0] + exact)
 
     def _mean(self, by_support: bool, scoring: Scoring) -> Array:
-        sample, classes = scoring.sample, len(scoring.sample.dataset.classes.names)
+        sample = scoring.sample
         present = np.unique(sample.truth)
         areas = np.column_stack(
             [self.of_scores(scoring.sorted_scores(index), sample) for index in present]
@@ -78,7 +78,7 @@ class RankingArea:
         if sample.resampling is not None:
             scoring.shared[self] = self._class_mean(sample, present, areas[0])
         if by_support:
-            weights *= sample.resample(sample.by_unit(sample.truth, classes))[:, present]
+            weights *= sample.resample(sample.weight_by_class)[:, present]
         return np.asarray(np.nansum(areas * weights, axis=1) / weights.sum(axis=1))
 
     def _class_mean(self, sample: Sample, present: Array, areas: Array) -> ClassMean:

@@ -6,10 +6,13 @@ import numpy as np
 
 from reportgen.data.labels import Labels
 from reportgen.errors import Problem, listed
-from reportgen.models.predictions import Array, Predictions
+from reportgen.models.predictions import Array, Predictions, row_blocks
 from reportgen.models.stored.reading import StoredCells
 from reportgen.models.stored.score_columns import list_column
 from reportgen.tasks.classification.alignment import aligned_probability, class_indices
+
+_COLUMNS_AT_ONCE = 32
+_TOO_SMALL_TO_ADD = 1e-290
 
 
 def read_scores(stored: StoredCells, labels: Labels, predicted: Array | None) -> Predictions:
@@ -47,21 +50,37 @@ def read_scores(stored: StoredCells, labels: Labels, predicted: Array | None) ->
 
 
 def _by_class(stored: StoredCells, labels: Labels) -> tuple[Array, Array]:
-    """Return a column of probabilities or logits for each of the model's classes, and those."""
+    """Return a column of probabilities or logits for each of the model's classes, and those.
+
+    The matrix is a new one, with its columns in the order of the dataset's classes.
+    """
     source = stored.source
     if (name := list_column(source.spec)) is None:
-        names, indices = list(source.by_label.values()), class_indices(labels, [*source.by_label])
-        columns = np.column_stack([stored.numbers(name) for name in names])
+        indices = class_indices(labels, [*source.by_label])
+        order, written = np.argsort(indices, kind="stable"), list(source.by_label.values())
+        names = [written[place] for place in order]
+        columns = _matrix(stored, names)
     else:
-        columns = stored.lists(name)
-        names, indices = [name] * columns.shape[1], _classes_of_list(stored, name, labels)
-    if source.spec.probabilities:
+        columns, indices = stored.lists(name), _classes_of_list(stored, name, labels)
+        order, names = np.argsort(indices, kind="stable"), [name] * len(indices)
+        columns = columns.take(order, axis=1).astype(float, copy=False)
+    indices = indices[order]
+    if source.spec.probabilities and not 0 <= columns.min(initial=0) <= columns.max(initial=0) <= 1:
         for name, values in zip(names, columns.T, strict=True):
             _shares(stored, name, values)
     if len(indices) == 1 and labels.positive is not None:
         other = np.zeros_like(columns) if source.spec.logits else 1 - columns
         columns, indices = np.hstack([columns, other]), np.array([indices[0], 1 - indices[0]])
     return columns, indices
+
+
+def _matrix(stored: StoredCells, names: list[str]) -> Array:
+    """Read columns a few at a time, so that there is never a second copy of them all."""
+    matrix = np.empty((len(stored.rows), len(names)))
+    for start in range(0, len(names), _COLUMNS_AT_ONCE):
+        some = slice(start, start + _COLUMNS_AT_ONCE)
+        matrix[:, some] = np.transpose([stored.numbers(name) for name in names[some]])
+    return matrix
 
 
 def _classes_of_list(stored: StoredCells, column: str, labels: Labels) -> Array:
@@ -102,22 +121,38 @@ def _from_probabilities(
 
 def _from_logits(logits: Array, indices: Array, labels: Labels) -> tuple[Array, Array]:
     """Return the probabilities, and the log odds, which still rank where those round to 1."""
-    if absent := [name for index, name in enumerate(labels.names) if index not in indices]:
-        raise Problem(f"There are no logits for {listed(absent)}.")
-    by_class = np.column_stack(
-        [_log_total(logits[:, indices == index]) for index in range(len(labels.names))]
-    )
-    by_class -= by_class.max(axis=1, keepdims=True)
-    weights = np.exp(by_class)
-    totals = weights.sum(axis=1, keepdims=True)
+    if absent := sorted(set(range(len(labels.names))) - set(indices.tolist())):
+        raise Problem(f"There are no logits for {listed([labels.names[at] for at in absent])}.")
+    if labels.positive is not None or len(indices) > len(labels.names):
+        logits = np.column_stack(
+            [_log_total(logits[:, indices == index]) for index in range(len(labels.names))]
+        )
     if labels.positive is not None:
-        log_odds = by_class[:, labels.positive] - by_class[:, 1 - labels.positive]
-        return (weights / totals)[:, labels.positive], log_odds
+        log_odds = logits[:, labels.positive] - logits[:, 1 - labels.positive]
+        of_lower = np.exp(-np.abs(log_odds))
+        return np.where(log_odds > 0, 1, of_lower) / (1 + of_lower), log_odds
+    probability = np.empty_like(logits)
+    for rows in row_blocks(logits):
+        probability[rows], logits[rows] = _softmax(logits[rows])
+    return probability, logits
+
+
+def _softmax(logits: Array) -> tuple[Array, Array]:
+    """Return each class's probability, and its log odds against the rest."""
+    top = np.arange(len(logits)), logits.argmax(axis=1)
+    logits = logits - logits[top][:, None]
+    weights = np.exp(logits)
     # Taking the top class from the total would leave only rounding, so its rivals are added up.
-    is_top = np.arange(len(labels.names)) == by_class.argmax(axis=1)[:, None]
-    of_rivals = np.log(np.where(is_top, 1, totals - weights))
-    of_rivals[is_top] = _log_total(np.where(is_top, -np.inf, by_class))
-    return weights / totals, by_class - of_rivals
+    weights[top] = 0
+    rivals = weights.sum(axis=1)
+    weights[top], totals = 1, 1 + rivals[:, None]
+    of_rivals = totals - weights
+    of_rivals[top] = np.maximum(rivals, _TOO_SMALL_TO_ADD)
+    log_odds = logits - np.log(of_rivals)
+    if len(sure := np.flatnonzero(rivals < _TOO_SMALL_TO_ADD)):
+        logits[top] = -np.inf
+        log_odds[sure, top[1][sure]] = -_log_total(logits[sure])
+    return weights / totals, log_odds
 
 
 def _log_total(logits: Array) -> Array:

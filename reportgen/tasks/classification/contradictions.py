@@ -55,7 +55,7 @@ def share_contradicted(predictions: Predictions, labels: Labels) -> float:
         return float(np.mean(scores[np.arange(len(scores)), predicted] < scores.max(axis=1)))
     is_called = predicted == labels.positive
     called, others = np.sort(scores[is_called]), np.sort(scores[~is_called])
-    if min(len(called), len(others)) < _FEWEST_ROWS:
+    if min(len(called), len(others)) < _FEWEST_ROWS or others[-1] <= called[0]:
         return 0.0
     below = np.searchsorted(called, called) / len(called)
     above = 1 - np.searchsorted(others, called, side="right") / len(others)
@@ -67,7 +67,8 @@ def _labels_and_scores(predictions: Predictions, labels: Labels) -> tuple[Array,
     if predictions.predicted is None or predictions.scale is None:
         return None
     is_valid = predictions.predicted != labels.other
-    return predictions.predicted[is_valid], predictions.on(predictions.scale)[is_valid]
+    valid = slice(None) if is_valid.all() else is_valid  # A slice copies nothing.
+    return predictions.predicted[valid], predictions.on(predictions.scale)[valid]
 
 
 def _refuse_other_order(predicted: Array, likeliest: Array, labels: Labels) -> None:

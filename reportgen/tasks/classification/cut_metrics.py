@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from reportgen.errors import Problem
-from reportgen.models.predictions import Array
+from reportgen.models.predictions import Array, row_blocks
 from reportgen.stats.metric import Metric, Scoring, Undefined, all_rows, smaller_class
 from reportgen.stats.metric_families import Cut, MetricFamily, MetricRequest
 from reportgen.stats.tallies import SortedScores
@@ -17,7 +17,6 @@ _STEPS_AROUND_CUT = 120
 _NEAR_THE_LARGEST = 2.0
 """A gap within this many standard errors of the largest might be the truly largest."""
 _MOST_CLASSES = 1_000_000
-_CELLS_AT_ONCE = 1_000_000
 _UNIT = (0.0, 1.0)
 
 
@@ -176,8 +175,8 @@ def _is_in_top(scoring: Scoring, count: int) -> Array:
         is_called = scores > (0.5 if predictions.scale == "probability" else 0.0)
         return np.asarray((is_called == (truth == scoring.positive)) | (count > 1))
     ahead, classes = np.empty(len(truth), np.intp), np.arange(scores.shape[1])
-    for rows in np.array_split(np.arange(len(truth)), scores.size // _CELLS_AT_ONCE + 1):
-        block, own = scores[rows], scores[rows, truth[rows], None]
+    for rows in row_blocks(scores):
+        block, own = scores[rows], np.take_along_axis(scores[rows], truth[rows, None], axis=1)
         is_ahead = (block > own) | ((block == own) & (classes > truth[rows, None]))
         ahead[rows] = np.count_nonzero(is_ahead, axis=1)
     return np.asarray(ahead < count)

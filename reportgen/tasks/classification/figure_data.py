@@ -11,7 +11,7 @@ from reportgen.results.types import ScoreScale, Threshold
 from reportgen.stats.intervals import wilson
 from reportgen.stats.metric import Scoring
 from reportgen.stats.rounding import count, counts, floats
-from reportgen.stats.tallies import SortedScores
+from reportgen.stats.tallies import SortedScores, totals_at_bends
 from reportgen.tasks.classification.areas import average_precision, roc_auc
 from reportgen.tasks.classification.costs import cost_of_flagging, row_costs
 from reportgen.tasks.classification.probability_metrics import stated_chances
@@ -27,15 +27,23 @@ _CURVE_CELLS, _FEWEST_CURVE_CELLS = 240, 30
 
 def ranking_curves(scoring: Scoring) -> dict[str, RankingCurves]:
     """Trace the ROC and precision-recall curves of the positive class, or of each of many."""
-    names = scoring.sample.dataset.classes.names
-    shown = range(len(names)) if scoring.positive is None else [scoring.positive]
-    cells = max(_FEWEST_CURVE_CELLS, min(_CURVE_CELLS, 3 * _CURVE_CELLS // len(shown)))
-    curves = {}
-    for index in shown:
-        ordered = scoring.sorted_scores(index)
-        if ordered.has_both_classes:
-            curves[names[index]] = traced_curves(ordered.positives, ordered.negatives, cells)
-    return curves
+    sample, names = scoring.sample, scoring.sample.dataset.classes.names
+    if scoring.positive is not None:
+        ordered = scoring.sorted_scores(scoring.positive)
+        if not ordered.has_both_classes:
+            return {}
+        curves = traced_curves(ordered.positives, ordered.negatives, _CURVE_CELLS)
+        return {names[scoring.positive]: curves}
+    cells = max(_FEWEST_CURVE_CELLS, min(_CURVE_CELLS, 3 * _CURVE_CELLS // len(names)))
+    by_class = (
+        totals_at_bends(sample.truth == index, scoring.scores[:, index].copy(), sample.weights)
+        for index in range(len(names))
+    )
+    return {
+        name: traced_curves(*totals, cells)
+        for name, totals in zip(names, by_class, strict=True)
+        if totals
+    }
 
 
 def traced_curves(positives: Array, negatives: Array, cells: int) -> RankingCurves:
@@ -79,39 +87,55 @@ def gain(ordered: SortedScores) -> Line:
     return Line(x=floats(shares), y=floats(found / found[-1]))
 
 
+class _ScoresByClass:
+    """Totals the rows of each of two classes between round steps of their scores."""
+
+    def __init__(self, scores: Array, truth: Array) -> None:
+        self._scores, self._truth = scores, truth
+        self.ordered = [np.sort(scores.compress(truth == index)) for index in (0, 1)]
+
+    def between(self, steps: Array, values: Array | None) -> Array:
+        """Total values, or count rows: below the first step, then from each step to the next."""
+        if values is None:
+            ends = [[0, *np.searchsorted(own, steps), len(own)] for own in self.ordered]
+            return np.diff(ends).T
+        cells = np.searchsorted(steps, self._scores, side="right") * 2 + self._truth
+        return np.bincount(cells, values, 2 * len(steps) + 2).reshape(-1, 2)
+
+
 def sweep_and_histogram(
     scoring: Scoring, scale: ScoreScale, threshold: Threshold | None
 ) -> tuple[Sweep, Histogram]:
     """Count each class at round thresholds, and between round edges."""
     sample, scores = scoring.sample, scoring.predictions.on(scale)
-    by_class = [own for index in (0, 1) if len(own := np.sort(scores[sample.truth == index]))]
+    by_class = _ScoresByClass(scores, sample.truth)
+    present = [own for own in by_class.ordered if len(own)]
     operating = threshold.value if threshold else _implied_threshold(scoring, scores, scale)
-    steps = [*sweep_thresholds(by_class, scale), *([] if operating is None else [operating])]
-    edges = np.array(floats(histogram_edges(by_class, scale)))
-    cells = np.searchsorted(edges[1:-1], scores, side="right") * 2 + sample.truth
-    binned = np.bincount(cells, sample.weights, 2 * (len(edges) - 1)).reshape(-1, 2)
+    steps = [*sweep_thresholds(present, scale), *([] if operating is None else [operating])]
+    edges = np.array(floats(histogram_edges(present, scale)))
+    binned = by_class.between(edges[1:-1], sample.weights)
     histogram = Histogram(
         edges=edges.tolist(),
         counts={
             name: counts(binned[:, at]) for at, name in enumerate(sample.dataset.classes.names)
         },
-        has_outliers=bool(scores.min() < edges[0] or scores.max() > edges[-1]),
+        has_outliers=any(own[0] < edges[0] or own[-1] > edges[-1] for own in present),
     )
-    return _sweep(scoring, scale, np.unique(steps), operating), histogram
+    return _sweep(scoring, scale, by_class, np.unique(steps), operating), histogram
 
 
 def _sweep(
-    scoring: Scoring, scale: ScoreScale, thresholds: Array, operating: float | None
+    scoring: Scoring,
+    scale: ScoreScale,
+    by_class: _ScoresByClass,
+    thresholds: Array,
+    operating: float | None,
 ) -> Sweep:
     sample, positive = scoring.sample, int(scoring.positive or 0)
-    cells = np.searchsorted(thresholds, scoring.predictions.on(scale), side="right")
-    cells *= 2
-    cells += sample.truth
 
     def at_least(values: Array | None) -> Array:
         """Total values by class: over all rows, and then from each threshold up."""
-        by_step = np.bincount(cells, values, 2 * len(thresholds) + 2).reshape(-1, 2)
-        return np.cumsum(by_step[::-1], axis=0)[::-1]
+        return np.cumsum(by_class.between(thresholds, values)[::-1], axis=0)[::-1]
 
     weights = sample.weights
     every = called = at_least(weights)
@@ -144,11 +168,10 @@ def _implied_threshold(scoring: Scoring, scores: Array, scale: ScoreScale) -> fl
     if scoring.predictions.predicted is None:
         return None
     usual = 0.5 if scale == "probability" else 0.0
-    is_valid = scoring.predicted != scoring.sample.dataset.classes.other
-    scores, is_called = scores[is_valid], scoring.predicted[is_valid] == scoring.positive
-    return next(
-        (cut for cut in (usual, usual + 1e-6) if np.array_equal(scores >= cut, is_called)), None
-    )
+    is_invalid = scoring.predicted == scoring.sample.dataset.classes.other
+    is_called = scoring.predicted == scoring.positive
+    cuts = (usual, usual + 1e-6)
+    return next((cut for cut in cuts if (((scores >= cut) == is_called) | is_invalid).all()), None)
 
 
 def calibration(
@@ -156,7 +179,7 @@ def calibration(
 ) -> Calibration:
     """Bin the stated probabilities, and find how often each bin is right."""
     sample, (probability, is_right) = scoring.sample, stated_chances(scoring)
-    bins = binning(probability)
+    bins = binning(probability).astype(np.intp, copy=False)  # Or each count would convert it.
     rows = np.bincount(bins)
     if (weights := sample.weights) is None:
         total, squares, stated, right = rows, rows, probability, is_right

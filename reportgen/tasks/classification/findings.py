@@ -10,6 +10,7 @@ from reportgen.evaluation.study import Study
 from reportgen.evaluation.summarising.method import class_counts
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.models.predictions import Array
+from reportgen.models.stored.reading import Stored
 from reportgen.results.notation import answer_names
 from reportgen.results.types import Finding
 from reportgen.tasks.classification.contradictions import share_contradicted
@@ -75,7 +76,8 @@ def class_findings(study: Study) -> Iterator[Finding]:
 
 def answer_findings(model: EvaluatedModel) -> Iterator[Finding]:
     """Say if stored answers are blank or no class, or go against the stored scores."""
-    if model.definition.source != "predictions":
+    stored = model.definition.finished
+    if not (isinstance(stored, Stored) and stored.spec.predicted):
         return
     predictions, labels = model.scoring.predictions, model.study.dataset.classes
     predicted = model.scoring.predicted

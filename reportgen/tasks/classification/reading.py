@@ -63,10 +63,12 @@ def read_stored(stored: StoredCells) -> Predictions:
 
 def _scores_beside(stored: StoredCells, labels: Labels, predicted: Array) -> Predictions:
     """Read the scores. Beside an invalid answer they may be empty, and then favour no class."""
-    is_empty = np.zeros(len(predicted), bool)
-    for column in set(stored.source.columns) - {stored.source.spec.predicted}:
-        is_empty |= stored.cells(column).isna().to_numpy()
-    is_read = ~is_empty | (predicted != labels.other)
+    is_invalid = predicted == labels.other
+    if not is_invalid.any():
+        return read_scores(stored, labels, predicted)
+    is_read, invalid = np.ones(len(predicted), bool), stored.subset(is_invalid)
+    columns = set(stored.source.columns) - {stored.source.spec.predicted}
+    is_read[is_invalid] = np.all([invalid.cells(column).notna() for column in columns], axis=0)
     scores = read_scores(stored.subset(is_read), labels, predicted[is_read])
     if is_read.all():
         return scores

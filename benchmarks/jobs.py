@@ -36,6 +36,8 @@ class Job:
     """{run} stands for the number of the run."""
     before: list[list[str]] = field(default_factory=list)
     """Run once, untimed. Without any, every run starts with no cache and no site."""
+    is_committed: bool = False
+    """The spec is the HEAD of a git repository."""
 
 
 def predictions(rows, *extras):
@@ -90,6 +92,7 @@ SLICES = [
 ]
 THIRTY = "".join(f"  m{n}: {LOGISTIC[:-1]}, params: {{C: {0.01 * 1.3**n}}}}}\n" for n in range(30))
 TAG = [*BUILD, "--set", "models.logistic.params.C=1.{run}", "--tag", "v{run}"]
+DIFF = ["diff", "spec.yml", "--base", "HEAD", "--set", "models.logistic.params.C=1.1{run}"]
 
 JOBS = {
     "cancer": Job(CANCER, {"plain": "cancer", "skore": "cancer"}),
@@ -104,6 +107,10 @@ JOBS = {
         command=["diff", "site/spec/versions/v1", "site/spec/versions/v2"],
         before=[[part.format(run=run) for part in TAG] for run in (1, 2)],
     ),
+    "diff-head": Job(
+        CANCER, {"plain": "cancer_twice"}, command=DIFF, before=[BUILD], is_committed=True
+    ),
+    "diff-head-cold": Job(CANCER, {"plain": "cancer_twice"}, command=DIFF, is_committed=True),
     "forest-curve": Job(
         """
         datasets: {d: {builtin: digits}}

@@ -94,6 +94,12 @@ def write_data(data, folder):
     (folder / "has-data").touch()
 
 
+def commit_spec(folder):
+    author = ["-c", "user.name=benchmark", "-c", "user.email="]
+    for words in (["init"], ["add", "spec.yml"], ["commit", "--allow-empty", "-m", "The old side"]):
+        subprocess.run(["git", *author, *words], cwd=folder, check=True, capture_output=True)
+
+
 def time_job(name, options):
     job, folder = JOBS[name], options.work / name
     folder.mkdir(parents=True, exist_ok=True)
@@ -102,6 +108,8 @@ def time_job(name, options):
     if job.data and not (folder / "has-data").exists():
         write_data(job.data(), folder)
     forget(folder)
+    if job.is_committed:
+        commit_spec(folder)
     for arguments in job.before:
         measure(ours(arguments), folder)
     rivals = {

@@ -114,6 +114,11 @@ def cancer():
     compare(cancer_models(), *cancer_data(), folds(5))
 
 
+def cancer_twice():
+    for models in (cancer_models(), cancer_models() | {"logistic": logistic(C=1.1)}):
+        compare(models, *cancer_data(), folds(5))
+
+
 def forest_curve():
     from sklearn.datasets import load_digits
     from sklearn.ensemble import RandomForestClassifier

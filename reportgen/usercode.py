@@ -115,9 +115,10 @@ class UserCode:
         return not packages & self.kept and all(map(_is_from_a_file, set(names) - elsewhere))
 
     def _is_own(self, file: object) -> bool:
-        if not isinstance(file, str) or not os.path.isabs(file):  # noqa: PTH117
+        if not isinstance(file, str):
             return False
-        return file in self._installed or not file.startswith(self._libraries)
+        is_library = file.startswith(self._libraries) and file not in self._installed
+        return not is_library and os.path.isabs(file)  # noqa: PTH117
 
     def _module(self, file: Path) -> Module:
         if file not in self._sources:

@@ -9,12 +9,12 @@ import pkgutil
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import reportgen
 from reportgen import cli
-from reportgen.render.page_process import get_ready_to_draw
 
 _NOT_FOR_A_BUILD = (
     "reportgen.__main__",
@@ -35,19 +35,27 @@ def main() -> None:
     listener = threading.Thread(target=lambda: word.append(sys.stdin.read()), daemon=True)
     listener.start()
     with warnings.catch_warnings(action="ignore"):
-        for name in _modules():
+        for prepare in _preparations():
             if word:
                 break
             with suppress(ImportError):  # An optional library is absent.
-                importlib.import_module(name)
-        if not word:
-            get_ready_to_draw()
+                prepare()
     listener.join()
     if word != [""]:  # Without a word, the preview has ended.
         gc.freeze()
         gc.enable()
         importlib.invalidate_caches()
         cli.main()
+
+
+def _preparations() -> Iterator[Callable[[], object]]:
+    """List what every build does alike, and once: its imports, and what it then works out."""
+    from reportgen.cache import environment
+    from reportgen.render.page_process import get_ready_to_draw
+    from reportgen.spec.composing import spec_class
+
+    yield from (partial(importlib.import_module, name) for name in _modules())
+    yield from (environment, get_ready_to_draw, lambda: spec_class().model_rebuild())
 
 
 def _modules() -> Iterator[str]:

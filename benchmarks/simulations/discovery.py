@@ -14,7 +14,7 @@ from scipy.special import expit, softmax
 
 from reportgen.analyses.discovery.changes import changes_in
 from reportgen.analyses.discovery.compute import weak_slices
-from reportgen.analyses.discovery.rows import search_rows
+from reportgen.analyses.discovery.rows import SearchTable, search_rows
 from reportgen.analyses.discovery.search import FALSE_ALARMS
 from reportgen.evaluation.scored_rows import ScoredModel
 from reportgen.models.predictions import Predictions
@@ -43,7 +43,7 @@ def prepared(table, task, y, models, keys):
     scorings = scorings_of(task, pd.DataFrame(keys, index=table.index), y, models)
     sample = scorings[0].sample
     rule = next((key for key in ("groups", "time") if key in keys), "rows")
-    cells = {name: (table[name], sample.rows) for name in table}
+    cells = SearchTable(list(table), [(table, sample.rows)])
     return search_rows(sample.dataset, sample.rows, rule, cells), scorings
 
 

@@ -1,5 +1,6 @@
 """Chooses the feature columns, tells their kinds, and compares and hashes their cells."""
 
+import re
 from collections.abc import Collection
 from typing import Literal
 
@@ -17,7 +18,9 @@ Kind = Literal["number", "category", "date", "text", "matrix"]
 MOST_CATEGORIES = 50
 PREDICTIONS = "stored predictions"
 """Why a column is not a feature."""
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index)$)|[a-z](Id|ID)$")
 _KIND_SAMPLE = 5_000
+_ID_SAMPLE, _FEWEST_IDS, _DISTINCT_SHARE = 1_000, 30, 0.95
 
 
 def choose_features(
@@ -29,6 +32,7 @@ def choose_features(
     """
     wanted = dict.fromkeys([*(spec.features or []), *spec.keep])
     left_out, targets = {}, {target, *spec.target_columns}
+    starts_filled = set(table.columns[table.head(1).notna().any()].tolist())
     for column in table.columns:
         if column in targets or column in wanted:
             continue
@@ -38,7 +42,7 @@ def choose_features(
             left_out[column] = "listed in drop"
         elif spec.features is not None:
             left_out[column] = "not listed in features"
-        elif table[column].first_valid_index() is None:
+        elif column not in starts_filled and table[column].first_valid_index() is None:
             left_out[column] = "empty"
     ordered = table.columns if spec.features is None else wanted
     return [name for name in ordered if name not in targets and name not in left_out], left_out
@@ -55,6 +59,61 @@ def kind_of(column: pd.Series) -> Kind:
     words = distinct.str.count(r"\S+").mean() if len(distinct) else 0
     is_varied = len(distinct) > MOST_CATEGORIES or len(distinct) > len(sample) / 2
     return "text" if is_varied and words >= 2.5 else "category"
+
+
+def columns_of(table: pd.DataFrame, dtype_kinds: str) -> list[str]:
+    """List the columns whose NumPy kind is among some letters, such as "iu" for whole numbers."""
+    dtypes = zip(table.columns.tolist(), table.dtypes, strict=True)
+    return [name for name, dtype in dtypes if dtype.kind in dtype_kinds]
+
+
+def numbers_in(table: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+    """Give each column of numbers as floats, with NaN for a gap.
+
+    One conversion serves them all. On a wide table, a pandas call for each would cost far more.
+    """
+    names = columns_of(table, "iufb")
+    matrix = table[names].astype(float).to_numpy()
+    return dict(zip(names, np.ascontiguousarray(matrix.T), strict=True))
+
+
+def sort_keys(table: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+    """Give each column as floats that are equal, and in order, where its cells are."""
+    numbers = numbers_in(table)
+    return {
+        name: numbers[name] if name in numbers else sorted_codes(table[name])[0]
+        for name in table.columns.tolist()
+    }
+
+
+def sorted_codes(column: pd.Series) -> tuple[NDArray[np.float64], pd.Index]:
+    """Number a column's distinct values in sorted order, with NaN for a gap, and list them."""
+    codes, distinct = pd.factorize(column, sort=True)
+    return np.where(codes < 0, np.nan, codes), distinct
+
+
+def id_like_columns(table: pd.DataFrame, kinds: dict[str, Kind]) -> list[str]:
+    """List the categories, counters and columns named as ids that differ in nearly every row."""
+
+    def is_distinct(cells: pd.Series) -> bool:
+        return bool(cells.nunique() > _DISTINCT_SHARE * len(cells))
+
+    def could_be_id(name: str) -> bool:
+        if kinds[name] == "category" or ID_NAME.search(name):
+            return True
+        return int(table[name].max()) - int(table[name].min()) < 1.5 * len(table)
+
+    if len(table) < _FEWEST_IDS:
+        return []
+    first, whole_numbers = table.head(_ID_SAMPLE), set(columns_of(table, "iu"))
+    return [
+        name
+        for name, kind in kinds.items()
+        if (kind == "category" or name in whole_numbers)
+        and is_distinct(first[name])
+        and could_be_id(name)
+        and is_distinct(table[name])
+    ]
 
 
 def positions_in(known: pd.Series, ids: pd.Series) -> NDArray[np.intp]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from reportgen.data.columns import Kind, kind_of
+from reportgen.data.columns import Kind, columns_of, id_like_columns, kind_of
 from reportgen.data.held_tables import HeldTable
 from reportgen.data.labels import Labels
 from reportgen.data.tables.originals import Original
@@ -205,10 +205,15 @@ class Dataset:
     def kinds(self) -> dict[str, Kind]:
         """Say of each feature whether it holds numbers, categories, dates, text or a matrix."""
         hashed = self.table.main.held.hashed if self.table.main.held else ()
-        return {
-            column: "matrix" if column in hashed else kind_of(self.frame[column])
-            for column in self.features
-        }
+        known: dict[str, Kind] = dict.fromkeys(columns_of(self.frame, "iufb"), "number")
+        known |= dict.fromkeys(hashed, "matrix")
+        return {name: known.get(name) or kind_of(self.frame[name]) for name in self.features}
+
+    @cached_property
+    def id_like(self) -> list[str]:
+        """List the features that seem to identify rows, though the spec does not say so."""
+        kinds = {name: kind for name, kind in self.kinds.items() if name != self.spec.time}
+        return id_like_columns(self.frame.iloc[: len(self.table.main.numbers)], kinds)
 
     @property
     def is_held(self) -> bool:

@@ -14,7 +14,7 @@ from sklearn.metrics import accuracy_score, mean_absolute_error
 
 import reportgen
 from reportgen.analyses.discovery import rows as search_limits
-from reportgen.analyses.discovery.columns import search_column
+from reportgen.analyses.discovery.columns import search_columns
 from reportgen.analyses.discovery.scan import Slices
 from reportgen.analyses.slices.rules import cells_meeting
 
@@ -181,7 +181,7 @@ def test_the_scan_sums_the_very_rows_that_each_rule_selects(seed, scale, shift):
     frame["number"] = pd.Series(random.normal(shift, scale, 150)).mask(random.random(150) < 0.1)
     frame["tied"] = random.poisson(2, 150) * scale
     frame["joined"] += pd.to_timedelta(random.integers(0, 3, 150), "h")
-    slices, values = Slices([search_column(frame[name]) for name in frame]), random.random(150)
+    slices, values = Slices(list(search_columns(frame).values())), random.random(150)
     (sums,) = slices.sums(values)
     for index in random.choice(len(sums), 10):
         met = [

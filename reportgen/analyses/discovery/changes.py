@@ -7,7 +7,6 @@ from itertools import islice
 from math import sqrt
 
 import numpy as np
-import pandas as pd
 
 from reportgen.analyses.discovery.candidates import Candidate
 from reportgen.analyses.discovery.describing import (
@@ -17,7 +16,12 @@ from reportgen.analyses.discovery.describing import (
     value_on,
 )
 from reportgen.analyses.discovery.results import MOST_SHOWN, ChangedSlice
-from reportgen.analyses.discovery.rows import SearchRows, search_rows, searchable_cells
+from reportgen.analyses.discovery.rows import (
+    SearchRows,
+    SearchTable,
+    search_rows,
+    searchable_columns,
+)
 from reportgen.analyses.discovery.search import FALSE_ALARMS, distinct_slices
 from reportgen.analyses.slices.rules import cells_meeting
 from reportgen.data.columns import PREDICTIONS
@@ -39,18 +43,19 @@ _WORSE_SHARE = 0.8
 def changed_slices(pairs: Sequence[ModelPair]) -> list[ChangedSlice]:
     """List the clearest slices of all models, the worse first."""
     changed = [pair for pair in pairs if _has_changed(pair)]
-    prepared: dict[str, SearchRows | None] = {}
+    prepared: dict[str, tuple[SearchTable, SearchRows | None]] = {}
     found = []
     for pair in changed:
-        dataset, cells = pair.new.dataset, _cells_of(pair)
+        dataset = pair.new.dataset
         if dataset.name not in prepared:
-            rule = pair.new.layout.folding.rule
-            prepared[dataset.name] = search_rows(dataset, pair.rows, rule, cells)
-        if (rows := prepared[dataset.name]) is None:
+            table, rule = _table_of(pair), pair.new.layout.folding.rule
+            prepared[dataset.name] = table, search_rows(dataset, pair.rows, rule, table)
+        table, rows = prepared[dataset.name]
+        if rows is None:
             continue
         models = pair.old.models[pair.old_model], pair.new.models[pair.model]
         for sign, each in changes_in(rows, pair.scorings, models, FALSE_ALARMS / len(changed)):
-            if described := _described(each, sign, pair, cells):
+            if described := _described(each, sign, pair, table):
                 found.append(((-sign, -each.strength), described))
     return [described for _, described in sorted(found, key=lambda pair: pair[0])[:MOST_SHOWN]]
 
@@ -81,23 +86,19 @@ def _has_changed(pair: ModelPair) -> bool:
     )
 
 
-def _cells_of(pair: ModelPair) -> dict[str, tuple[pd.Series, Rows]]:
+def _table_of(pair: ModelPair) -> SearchTable:
     """List the features of either side, but for a column that holds the other's predictions."""
-    cells: dict[str, tuple[pd.Series, Rows]] = {}
+    names = []
     barred = set()
     for side in (pair.old, pair.new):
-        cells |= searchable_cells(side.dataset, side.sample.rows)
+        names += searchable_columns(side.dataset, side.sample.rows)
         barred |= {side.dataset.target, side.dataset.spec.groups, *side.dataset.spec.id_columns}
         barred |= {name for name, use in side.dataset.left_out.items() if use == PREDICTIONS}
         barred |= {*side.dataset.features} - {*side.dataset.task.public_columns(side.dataset)}
     barred.discard(pair.new.dataset.spec.time)
     # A rule is to be pasted into the new spec, so it is tested on the new cells, if any.
-    frame = pair.new.dataset.frame
-    return {
-        name: (frame[name], pair.rows) if name in frame else own
-        for name, own in cells.items()
-        if name not in barred
-    }
+    sides = [(pair.new.dataset.frame, pair.rows), (pair.old.dataset.frame, pair.old.sample.rows)]
+    return SearchTable([name for name in dict.fromkeys(names) if name not in barred], sides)
 
 
 def _noisy_losses(
@@ -122,13 +123,12 @@ def _noisy_losses(
 
 
 def _described(
-    found: Candidate, sign: int, pair: ModelPair, cells: dict[str, tuple[pd.Series, Rows]]
+    found: Candidate, sign: int, pair: ModelPair, table: SearchTable
 ) -> ChangedSlice | None:
     """Measure a slice on all the scored rows, by the first metric that moved its way."""
     rule, is_inside = rule_of(found), np.ones(len(pair.rows), bool)
     for condition in rule:
-        column, rows = cells[condition.column]
-        is_inside &= cells_meeting(condition, column.take(rows))
+        is_inside &= cells_meeting(condition, table.column(condition.column))
     for metric in telling_metrics(found, pair.scorings[1], pair.new.metrics):
         is_common = np.ones(len(is_inside), bool)
         if metric.row_values:

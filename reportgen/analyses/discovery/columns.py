@@ -1,15 +1,15 @@
 """Turns a column into the conditions that the search may put on it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses.discovery.cuts import Cut, round_cuts
 from reportgen.analyses.slices.conditions import Condition, Test
-from reportgen.analyses.slices.rules import as_numbers, is_ordered
-from reportgen.data.columns import MOST_CATEGORIES
+from reportgen.analyses.slices.rules import as_numbers
+from reportgen.data.columns import MOST_CATEGORIES, columns_of, numbers_in
 from reportgen.data.labels import label_text
 from reportgen.models.predictions import Array
 from reportgen.results.types import FEWEST_NAMED_ROWS
@@ -17,9 +17,12 @@ from reportgen.results.types import FEWEST_NAMED_ROWS
 LOWER_ENDS, UPPER_ENDS = ("over", "from"), ("up_to", "under", "before")
 _FIRST_SHARES = np.array([0.02, 0.04, 0.075, *np.arange(0.15, 0.9, 0.1), 0.925, 0.96, 0.98])
 """The quantiles between which the first search cuts a column."""
+_FIRST_TAILS = np.minimum(_FIRST_SHARES, 1 - _FIRST_SHARES)
 _FINER_CUTS = 100
 _FEW_VALUES = 12
 _LONGEST_CATEGORY = 60
+_BinTest = tuple[Test, float | str, int]
+"""A test, its value, and the bin that it names or that lies just below its cut."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,12 @@ class SearchColumn:
         return int(self.takes.shape[1])
 
     @cached_property
+    def close_cuts(self) -> int:
+        """Count its conditions that are cuts, if they are so many as to take much the same rows."""
+        is_cut = [each.test in LOWER_ENDS or each.test in UPPER_ENDS for each in self.conditions]
+        return sum(is_cut) if len(is_cut) > 4 else 0
+
+    @cached_property
     def finer_cuts(self) -> list[Cut]:
         """List the cuts among which a slice that has been found may choose."""
         assert self.numbers is not None
@@ -49,13 +58,19 @@ class SearchColumn:
         return round_cuts(ordered, np.linspace(0, 1, bands + 3)[1:-1], self.is_date)
 
 
-def search_column(cells: pd.Series) -> SearchColumn | None:
-    """Bin a column; None if it has nothing to tell rows apart by."""
-    column = _of_ordered(cells) if is_ordered(cells) else _of_categories(cells)
-    return column if column.conditions else None
+def search_columns(table: pd.DataFrame) -> dict[str, SearchColumn]:
+    """Bin each column. One with nothing to tell rows apart by has no conditions."""
+    numbers, dates = numbers_in(table[columns_of(table, "iuf")]), columns_of(table, "M")
+    numbers |= {name: as_numbers(table[name]) for name in dates}
+    return {
+        name: _of_ordered(name, numbers[name], name in dates)
+        if name in numbers
+        else _of_categories(name, table[name])
+        for name in table.columns.tolist()
+    }
 
 
-def _of_categories(cells: pd.Series) -> SearchColumn:
+def _of_categories(name: str, cells: pd.Series) -> SearchColumn:
     codes, values = pd.factorize(cells, sort=True)
     counts = np.bincount(codes[codes >= 0], minlength=len(values))
     named = [
@@ -66,60 +81,65 @@ def _of_categories(cells: pd.Series) -> SearchColumn:
     ]
     bins = np.full(len(values) + 1, len(named), np.uint8)  # The rare categories share a bin.
     bins[named], bins[-1] = np.arange(len(named)), len(named) + 1
-    filled = np.arange(len(named) + 1)
-    tests: list[tuple[Test, float | str, Array]] = []
+    tests: list[_BinTest] = []
     for own, place in enumerate(named):
-        tests.append(("is", label_text(values[place]), filled == own))
+        tests.append(("is", label_text(values[place]), own))
         if len(values) > 2 and counts[place] >= len(cells) / 5:
-            tests.append(("not", label_text(values[place]), filled != own))
-    return _column(cells, bins[codes], len(filled), tests)
+            tests.append(("not", label_text(values[place]), own))
+    return SearchColumn(bins[codes], *_conditions(name, bins[codes], len(named) + 1, tests))
 
 
-def _of_ordered(cells: pd.Series) -> SearchColumn:
-    numbers, is_date = as_numbers(cells), cells.dtype.kind == "M"
-    ordered = np.sort(numbers[np.isfinite(numbers)])
+def _of_ordered(name: str, numbers: Array, is_date: bool) -> SearchColumn:
+    ordered, is_gap = np.sort(numbers[np.isfinite(numbers)]), np.isnan(numbers)
     if len(ordered) < FEWEST_NAMED_ROWS:
-        return _column(cells, np.isnan(numbers).astype(np.uint8), 1, [])
-    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    are_few_and_whole = len(distinct) <= _FEW_VALUES and not is_date and not (distinct % 1).any()
+        codes = is_gap.astype(np.uint8)
+        return SearchColumn(codes, *_conditions(name, codes, 1, []))
+    lasts = np.flatnonzero(ordered[1:] != ordered[:-1])
+    few = [*ordered[lasts].tolist(), float(ordered[-1])] if len(lasts) < _FEW_VALUES else []
+    are_few_and_whole = bool(few) and not is_date and all(value.is_integer() for value in few)
     if are_few_and_whole:
-        cuts = [Cut(value, value, 0) for value in distinct[:-1].tolist()]
+        cuts = [Cut(value, value, 0) for value in few[:-1]]
     else:
-        least = FEWEST_NAMED_ROWS / len(ordered)
-        shares = _FIRST_SHARES[np.minimum(_FIRST_SHARES, 1 - _FIRST_SHARES) >= least]
+        shares = _FIRST_SHARES[FEWEST_NAMED_ROWS / len(ordered) <= _FIRST_TAILS]
         cuts = round_cuts(ordered, shares, is_date)
-    limits = np.unique([cut.at for cut in cuts])
-    codes = np.searchsorted(limits, numbers, side="right" if is_date else "left")
-    codes[np.isnan(numbers)] = len(limits) + 1
-    filled, counts = np.arange(len(limits) + 1), np.bincount(codes)
-    tests: list[tuple[Test, float | str, Array]] = []
+    limits = sorted({cut.at for cut in cuts})
+    is_above = (np.greater_equal if is_date else np.greater)(numbers, np.array(limits)[:, None])
+    codes = is_above.view(np.uint8).sum(axis=0, dtype=np.uint8)
+    codes[is_gap] = len(limits) + 1
+    tests: list[_BinTest] = []
     if are_few_and_whole:
-        common = [place for place in filled if counts[place] >= FEWEST_NAMED_ROWS]
-        tests += [("is", float(distinct[place]), filled == place) for place in common]
+        common = np.flatnonzero(np.bincount(codes)[: len(few)] >= FEWEST_NAMED_ROWS).tolist()
+        tests += [("is", few[place], place) for place in common]
         cuts = [cuts[place] for place in common if place < len(cuts)]
     sides: tuple[Test, Test] = ("from", "before") if is_date else ("over", "up_to")
-    for cut in cuts:
-        is_above = filled > np.searchsorted(limits, cut.at)
-        tests += [(sides[0], cut.written, is_above), (sides[1], cut.written, ~is_above)]
-    binned = _column(cells, codes.astype(np.uint8), len(filled), tests)
-    return SearchColumn(binned.codes, binned.conditions, binned.takes, numbers, is_date)
+    tests += [(side, cut.written, limits.index(cut.at)) for cut in cuts for side in sides]
+    return SearchColumn(codes, *_conditions(name, codes, len(limits) + 1, tests), numbers, is_date)
 
 
-def _column(
-    cells: pd.Series, codes: Array, filled_bins: int, tests: list[tuple[Test, float | str, Array]]
-) -> SearchColumn:
+def _conditions(
+    name: str, codes: Array, filled_bins: int, tests: list[_BinTest]
+) -> tuple[list[Condition], Array]:
     """Add the tests for empty cells, and drop those that take too few rows, or the same again."""
-    is_gap = np.arange(filled_bins + 1) == filled_bins
-    offered: list[tuple[Test, float | str, Array]] = [
-        ("empty", True, is_gap),
-        ("empty", False, ~is_gap),
-        *((test, value, np.append(takes, False)) for test, value, takes in tests),
+    offered: list[_BinTest] = [("empty", True, 0), ("empty", False, 1), *tests]
+    takes = np.array([_bins_taken(test, place, filled_bins) for test, _, place in offered])
+    counts = np.bincount(codes, minlength=filled_bins + 1)
+    rows_by_bin = takes * counts
+    kept: dict[bytes, int] = {}
+    for at, size in enumerate(rows_by_bin.sum(axis=1).tolist()):
+        if FEWEST_NAMED_ROWS <= size <= len(codes) - FEWEST_NAMED_ROWS:
+            kept.setdefault(rows_by_bin[at].tobytes(), at)
+    conditions = [
+        Condition(column=name, test=offered[at][0], value=offered[at][1]) for at in kept.values()
     ]
-    counts = np.bincount(codes, minlength=len(is_gap))
-    kept: dict[bytes, tuple[Condition, Array]] = {}
-    for test, value, takes in offered:
-        if FEWEST_NAMED_ROWS <= counts @ takes <= len(codes) - FEWEST_NAMED_ROWS:
-            condition = Condition(column=str(cells.name), test=test, value=value)
-            kept.setdefault(takes[counts > 0].tobytes(), (condition, takes))
-    table = np.array([takes for _, takes in kept.values()], bool).reshape(-1, len(is_gap))
-    return SearchColumn(codes, [condition for condition, _ in kept.values()], table)
+    return conditions, takes[list(kept.values())]
+
+
+@cache
+def _bins_taken(test: Test, place: int, filled_bins: int) -> Array:
+    """Tell of each bin whether a test takes it. Of `empty`, place 0 is true and 1 is false."""
+    bins = np.arange(filled_bins + 1)
+    is_filled = bins < filled_bins
+    if test == "empty":
+        return np.asarray(is_filled == place)
+    taken = bins == place if test in ("is", "not") else bins <= place
+    return np.asarray(is_filled & (~taken if test in ("not", *LOWER_ENDS) else taken))

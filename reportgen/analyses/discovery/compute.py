@@ -18,7 +18,12 @@ from reportgen.analyses.discovery.describing import (
 from reportgen.analyses.discovery.guessing import Guesser
 from reportgen.analyses.discovery.options import DiscoveryKeys
 from reportgen.analyses.discovery.results import MOST_SHOWN, ChangedSlices, WeakSlice, WeakSlices
-from reportgen.analyses.discovery.rows import SearchRows, search_rows, searchable_cells
+from reportgen.analyses.discovery.rows import (
+    SearchRows,
+    SearchTable,
+    search_rows,
+    searchable_columns,
+)
 from reportgen.analyses.discovery.search import FALSE_ALARMS, distinct_slices
 from reportgen.analyses.slices.rules import rows_meeting
 from reportgen.evaluation.diff_sides import DiffSides
@@ -72,8 +77,9 @@ class Discovery(Analysis):
     @cached_property
     def _rows(self) -> SearchRows | None:
         dataset, layout = self.study.dataset, self.study.layout
-        cells = searchable_cells(dataset, layout.scored)
-        return search_rows(dataset, layout.scored, layout.folding.rule, cells)
+        names = searchable_columns(dataset, layout.scored)
+        table = SearchTable(names, [(dataset.frame, layout.scored)])
+        return search_rows(dataset, layout.scored, layout.folding.rule, table)
 
     def _described(self, found: Candidate, scoring: Scoring) -> WeakSlice | None:
         """Measure a slice on all the scored rows, by the first metric that is worse in it."""

@@ -1,5 +1,6 @@
 """Chooses round numbers and dates at which to cut a column."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,18 +33,23 @@ def round_cuts(ordered: Array, shares: Array, is_date: bool) -> list[Cut]:
 
 
 def _round_numbers(lows: Array, highs: Array) -> list[Cut]:
-    largest = int(np.ceil(np.log10(max(-lows[0], highs[-1]))))
-    powers = np.repeat(np.arange(largest, largest - 2 * _MOST_DIGITS, -1), 2)
-    steps = 10.0**powers / np.resize([1, 2], len(powers))
-    cuts = []
+    steps = _steps_from(int(np.ceil(np.log10(max(-lows[0], highs[-1])))))
     with np.errstate(all="ignore"):
         multiples = np.ceil(lows[:, None] / steps - 1e-9) * steps
         fits = multiples < highs[:, None] - 1e-9 * steps
-    for band in np.flatnonzero(fits.any(axis=1)):
-        fineness = int(fits[band].argmax())
-        at = float(f"{multiples[band, fineness]:.{_MOST_DIGITS}g}") + 0.0
-        cuts.append(Cut(at, at, fineness))
+    cuts = []
+    for band, fineness in enumerate(fits.argmax(axis=1).tolist()):
+        if fits[band, fineness]:
+            at = float(f"{multiples.item(band, fineness):.{_MOST_DIGITS}g}") + 0.0
+            cuts.append(Cut(at, at, fineness))
     return cuts
+
+
+@cache
+def _steps_from(power: int) -> Array:
+    """List ever finer steps from a power of ten, as in 100, 50, 10, 5."""
+    powers = np.repeat(np.arange(power, power - 2 * _MOST_DIGITS, -1), 2)
+    return np.asarray(10.0**powers / np.resize([1, 2], len(powers)))
 
 
 def _round_dates(lows: Array, highs: Array) -> list[Cut]:

@@ -1,13 +1,13 @@
 """Chooses the rows and the columns to search."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.discovery.columns import SearchColumn, search_column
-from reportgen.analyses.findings.about_data import ID_NAME, looks_like_id
+from reportgen.analyses.discovery.columns import SearchColumn, search_columns
+from reportgen.data.columns import ID_NAME, sort_keys
 from reportgen.data.dataset import Dataset, Rows
 from reportgen.data.splits import Rule
 from reportgen.models.predictions import Array
@@ -16,6 +16,7 @@ from reportgen.results.types import FEWEST_NAMED_ROWS
 FEWEST_ROWS, MOST_ROWS = 100, 50_000
 MOST_COLUMNS = 1_000
 _MOST_CELLS = 10_000_000
+_BLOCK_ROWS = 100_000
 _CLASS_ROWS, _RESTATING_SHARE = 500, 0.95
 
 
@@ -46,26 +47,46 @@ class SearchRows:
         return len(self.positions)
 
 
-def search_rows(
-    dataset: Dataset, rows: Rows, rule: Rule, cells: Mapping[str, tuple[pd.Series, Rows]]
-) -> SearchRows | None:
-    """Prepare the scored rows, or a sample of many; None if there is too little to search.
+@dataclass(frozen=True)
+class SearchTable:
+    """Names the columns to search, and says where their cells are."""
 
-    `cells` has each column to search, with the places of the scored rows in it.
-    """
-    if not cells:
+    names: list[str]
+    sides: Sequence[tuple[pd.DataFrame, Rows]]
+    """Tables, each with the places of the scored rows. A column is from the first that has it."""
+
+    def column(self, name: str) -> pd.Series:
+        """Return a column's cells in all the scored rows."""
+        return next(frame[name].take(rows) for frame, rows in self.sides if name in frame)
+
+    def binned(self, names: list[str], positions: Rows) -> list[SearchColumn]:
+        """Bin some columns of some of the scored rows, leaving out those with nothing to tell."""
+        found: dict[str, SearchColumn] = {}
+        left = pd.Index(names)
+        for frame, rows in self.sides:
+            if len(own := left.intersection(frame.columns)):
+                found |= search_columns(frame.take(rows[positions])[own])
+            left = left.difference(own)
+        return [found[name] for name in names if found[name].conditions]
+
+
+def search_rows(dataset: Dataset, rows: Rows, rule: Rule, table: SearchTable) -> SearchRows | None:
+    """Prepare the scored rows, or a sample of many; None if there is too little to search."""
+    if not (names := table.names[:MOST_COLUMNS]):
         return None
-    names = list(cells)[:MOST_COLUMNS]
     counts = np.append(True, rows[1:] != rows[:-1])  # Repeated folds score a row many times.
     if dataset.weights is not None:
-        counts &= dataset.weights[rows] > 0
-    positions, most = np.flatnonzero(counts), min(MOST_ROWS, _MOST_CELLS // len(names))
-    if len(positions) < FEWEST_ROWS:
+        counts &= (dataset.weights > 0)[rows]
+    count, most = int(np.count_nonzero(counts)), min(MOST_ROWS, _MOST_CELLS // len(names))
+    if count < FEWEST_ROWS:
         return None
-    if is_sample := len(positions) > most:
-        positions = np.sort(np.random.default_rng(0).choice(positions, most, replace=False))
-    binned = (search_column(cells[name][0].take(cells[name][1][positions])) for name in names)
-    if not (columns := list(filter(None, binned))):
+    if is_sample := count > most:
+        positions = np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+    else:
+        positions = np.arange(count)
+    if count < len(rows):
+        positions = np.flatnonzero(counts)[positions]
+    if not (columns := table.binned(names, positions)):
         return None
     rows = rows[positions]
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
@@ -73,39 +94,52 @@ def search_rows(
     return SearchRows(positions, columns, weights / weights.mean(), clusters, is_sample)
 
 
-def searchable_cells(dataset: Dataset, rows: Rows) -> dict[str, tuple[pd.Series, Rows]]:
+def searchable_columns(dataset: Dataset, rows: Rows) -> list[str]:
     """List the features that a rule may name, and the time."""
     names = [
         name
         for name in dataset.task.public_columns(dataset)
         if dataset.kinds[name] not in ("text", "matrix") and not _is_id(dataset, name)
     ]
-    if dataset.has_classes and len(dataset.classes.names) == 2:
-        by_class = [rows[dataset.y[rows] == code][:_CLASS_ROWS] for code in (0, 1)]
-        names = [name for name in names if not _restates_class(dataset.frame[name], by_class)]
-    names += filter(None, [dataset.spec.time])
+    if names and dataset.has_classes and len(dataset.classes.names) == 2:
+        restating = _restating_class(dataset, rows, names)
+        names = [name for name in names if name not in restating]
     private = {dataset.spec.groups, *dataset.spec.id_columns} - {dataset.spec.time}
-    return {name: (dataset.frame[name], rows) for name in names if name not in private}
+    with_time = dict.fromkeys([*names, *filter(None, [dataset.spec.time])])
+    return [name for name in with_time if name not in private]
 
 
-def _restates_class(cells: pd.Series, by_class: list[Rows]) -> bool:
-    """Tell whether one value, or an empty cell, marks a class, as no loss marks an honest row."""
-    if min(map(len, by_class)) < FEWEST_NAMED_ROWS:
-        return False
-    codes = pd.factorize(cells.take(np.concatenate(by_class)))[0] + 1
-    first, second = (
-        np.bincount(own, minlength=codes.max() + 1) / len(own)
-        for own in np.split(codes, [len(by_class[0])])
-    )
-    return bool(np.abs(first - second).max() > _RESTATING_SHARE)
+def _restating_class(dataset: Dataset, rows: Rows, names: list[str]) -> set[str]:
+    """Find the columns where one value, or a gap, marks a class, as no loss marks an honest row."""
+    first, second = (_first_of_class(dataset, rows, code) for code in (0, 1))
+    if min(len(first), len(second)) < FEWEST_NAMED_ROWS:
+        return set()
+    keys = np.array([*sort_keys(dataset.frame.take(np.append(first, second))[names]).values()])
+    keys[np.isnan(keys)] = np.inf
+    sides = np.split(keys, [len(first)], axis=1)
+    differences = []
+    for side in sides:  # A value that most of a class has is that class's middle one.
+        middle = np.sort(side)[:, [side.shape[1] // 2]]
+        shares = [np.count_nonzero(own == middle, axis=1) / own.shape[1] for own in sides]
+        differences.append(np.abs(shares[0] - shares[1]))
+    return {names[at] for at in np.flatnonzero(np.maximum(*differences) > _RESTATING_SHARE)}
+
+
+def _first_of_class(dataset: Dataset, rows: Rows, code: int) -> Rows:
+    found = rows[:0]
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = rows[start : start + _BLOCK_ROWS]
+        if len(found := np.append(found, block[dataset.y[block] == code])) >= _CLASS_ROWS:
+            break
+    return found[:_CLASS_ROWS]
 
 
 def _is_id(dataset: Dataset, column: str) -> bool:
     """Tell whether a column identifies rows, or what they belong to, though the spec is silent."""
-    cells = dataset.frame[column].head(MOST_ROWS)
     if ID_NAME.search(column):
+        cells = dataset.frame[column].head(MOST_ROWS)
         return cells.dtype.kind != "f" or not (cells % 1).any()  # A price index has fractions.
-    return dataset.kinds[column] == "number" and looks_like_id(dataset, column)
+    return dataset.kinds[column] == "number" and column in dataset.id_like
 
 
 def _clusters(dataset: Dataset, rows: Rows, rule: Rule) -> Iterator[Clusters]:

@@ -30,14 +30,14 @@ def strongest_columns(
         return columns
     centred = weights * (values - np.average(values, weights=weights))
 
-    def strength(column: SearchColumn) -> float:
-        size, total = (
-            column.takes @ np.bincount(column.codes, summed, column.bin_count)
-            for summed in (weights, centred)
-        )
-        return float((total**2 / np.maximum(size * (weights.sum() - size), 1)).max())
-
-    order = np.argsort([-strength(column) for column in columns], kind="stable")
+    sums = [
+        [column.takes @ np.bincount(column.codes, summed, column.bin_count) for column in columns]
+        for summed in (weights, centred)
+    ]
+    size, total = map(np.concatenate, sums)
+    strengths = total**2 / np.maximum(size * (weights.sum() - size), 1)
+    starts = np.cumsum([0, *(len(column.conditions) for column in columns[:-1])])
+    order = np.argsort(-np.maximum.reduceat(strengths, starts), kind="stable")
     return [columns[place] for place in np.sort(order[:most])]
 
 
@@ -94,10 +94,5 @@ class Slices:
 
 def count_conditions(columns: list[SearchColumn], for_a_cut: float = 1) -> float:
     """Count the conditions on some columns, where a cut may count for less than one."""
-    return sum(
-        for_a_cut
-        if condition.test in (*LOWER_ENDS, *UPPER_ENDS) and len(column.conditions) > 4
-        else 1
-        for column in columns
-        for condition in column.conditions
-    )
+    cuts = sum(column.close_cuts for column in columns)
+    return sum(len(column.conditions) for column in columns) - (1 - for_a_cut) * cuts

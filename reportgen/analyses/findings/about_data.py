@@ -1,13 +1,11 @@
 """Raises findings about the data, whatever the models."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from reportgen.analyses.findings.about_split import split_findings
-from reportgen.data.columns import MOST_CATEGORIES
+from reportgen.data.columns import MOST_CATEGORIES, sort_keys
 from reportgen.data.dataset import Dataset
 from reportgen.data.tables.roles import folded
 from reportgen.errors import listed
@@ -17,7 +15,6 @@ from reportgen.results.types import Finding
 _LEAK_ROWS, _FEWEST_LEAK_ROWS = 3_000, 40
 _LEAK_LEFTOVER = {True: 0.05, False: 0.005}
 """What a leaking feature leaves unexplained, for classes and for quantities."""
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index)$)|[a-z](Id|ID)$")
 
 
 def data_findings(study: Study) -> Iterator[Finding]:
@@ -45,10 +42,7 @@ def _leaks(study: Study) -> Iterator[Finding]:
         return
     # Shuffled, so that ties fall at random.
     rows = np.random.default_rng(0).permutation(main)[:_LEAK_ROWS]
-    y, table = (
-        (dataset.target_codes if dataset.has_labels else dataset.y)[rows],
-        dataset.frame.take(rows),
-    )
+    y = (dataset.target_codes if dataset.has_labels else dataset.y)[rows]
     if dataset.has_labels:
         shares = np.bincount(y) / len(y)
         by_chance, unavoidable = 1 - shares @ shares, (int(np.count_nonzero(shares)) - 1) / len(y)
@@ -57,9 +51,7 @@ def _leaks(study: Study) -> Iterator[Finding]:
     else:
         by_chance, unavoidable = 2 * y.var(), 0.0
     leaks = []
-    for column, kind in dataset.kinds.items():
-        cells = table[column]
-        keys = cells.to_numpy() if kind in ("number", "date") else pd.factorize(cells)[0]
+    for column, keys in sort_keys(dataset.frame.take(rows)[dataset.features]).items():
         steps = np.diff(y[np.argsort(keys)])
         differ = (
             np.count_nonzero(steps) / len(steps)
@@ -77,20 +69,8 @@ def _leaks(study: Study) -> Iterator[Finding]:
         )
 
 
-def looks_like_id(dataset: Dataset, column: str) -> bool:
-    """Tell whether a category, a counter or a column named as an id differs in nearly all rows."""
-    cells = dataset.frame[column].iloc[: len(dataset.table.main.numbers)]
-    is_whole, is_category = cells.dtype.kind in "iu", dataset.kinds[column] == "category"
-    if column == dataset.spec.time or len(cells) < 30 or not (is_whole or is_category):
-        return False
-    is_counter = is_whole and int(cells.max()) - int(cells.min()) < 1.5 * len(cells)
-    return bool(is_category or is_counter or ID_NAME.search(column)) and all(
-        part.nunique() > 0.95 * len(part) for part in (cells.head(1000), cells)
-    )
-
-
 def _ids(dataset: Dataset) -> Iterator[Finding]:
-    found = [f"“{column}”" for column in dataset.kinds if looks_like_id(dataset, column)]
+    found = [f"“{column}”" for column in dataset.id_like]
     if found:
         yield Finding(
             code="id_feature",

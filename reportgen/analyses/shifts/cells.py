@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.shifts.results import ColumnKind
+from reportgen.data.columns import sorted_codes
 from reportgen.data.frames import TEXT
 from reportgen.data.labels import label_text
 from reportgen.models.predictions import Array
@@ -20,41 +21,39 @@ class Cells:
     """Holds a column's cells with their weights."""
 
     kind: ColumnKind
-    column: pd.Series
+    values: Array
+    """Each row's number, or the code of its category; NaN for a gap."""
+    categories: Any
+    """What the codes stand for."""
     weights: Array
     units: Array | None
     """Numbers the groups of rows that belong together, if there are any."""
-
-    @cached_property
-    def _coded(self) -> tuple[Array, Any]:
-        if self.kind in CATEGORICAL:
-            codes, distinct = pd.factorize(self.column, sort=True)
-            return np.where(codes < 0, np.nan, codes), distinct
-        if self.kind == "gaps":
-            return np.where(self.column.isna(), np.nan, 0.0), None
-        column = self.column.astype(TEXT).str.len() if self.kind == "lengths" else self.column
-        if column.dtype.kind not in "iufb":  # A table in memory is typed apart from the files.
-            column = pd.to_numeric(column, errors="coerce")
-        return column.to_numpy(float, na_value=np.nan), None
-
-    @property
-    def values(self) -> Array:
-        """Return each row's number, or the code of its category; NaN for a gap."""
-        return self._coded[0]
+    even_shares: Array | None
+    """Where all rows weigh the same: the share of them before each place, and at the end."""
 
     @cached_property
     def is_filled(self) -> Array:
         """Tell which rows have a value, and a weight that makes it count."""
-        return np.asarray(np.isfinite(self.values) & (self.weights > 0))
+        is_finite: Array = np.isfinite(self.values)
+        return is_finite & (self.weights > 0) if self.even_shares is None else is_finite
+
+    @cached_property
+    def count(self) -> int:
+        """Count the rows that have a value."""
+        return int(np.count_nonzero(self.is_filled))
 
     @cached_property
     def gaps(self) -> float:
         """Return the share of the rows that have no value."""
+        if self.count == len(self.values):
+            return 0.0
         return float(self.weights[~self.is_filled].sum() / self.weights.sum())
 
     @cached_property
     def ordered(self) -> tuple[Array, Array]:
         """Sort the values, and give the share of the weight before each place and at the end."""
+        if self.even_shares is not None and self.count == len(self.values):
+            return np.sort(self.values), self.even_shares
         values, weights = self.values[self.is_filled], self.weights[self.is_filled]
         if not len(weights) or weights.min() == weights.max():
             return np.sort(values), np.linspace(0, 1, len(values) + 1)
@@ -65,12 +64,12 @@ class Cells:
     def share_under(self, cuts: Array, inclusive: bool = False) -> Array:
         """Return the share of the values that lie under each cut."""
         values, shares = self.ordered
-        return np.asarray(shares[np.searchsorted(values, cuts, "right" if inclusive else "left")])
+        return np.asarray(shares[values.searchsorted(cuts, "right" if inclusive else "left")])
 
     @cached_property
     def tally(self) -> pd.DataFrame:
         """Give each category's `share` of the values, its `rows`, and the `units` it is in."""
-        codes, distinct = self.values[self.is_filled].astype(np.intp), self._coded[1]
+        codes, distinct = self.values[self.is_filled].astype(np.intp), self.categories
         weights, count = self.weights[self.is_filled], len(distinct)
         rows = units = np.bincount(codes, minlength=count)
         if self.units is not None and count:
@@ -79,6 +78,19 @@ class Cells:
         shares = np.bincount(codes, weights, count) / (weights.sum() or 1)
         table = pd.DataFrame({"share": shares, "rows": rows, "units": units}, as_names(distinct))
         return table[rows > 0]
+
+
+def coded(column: pd.Series, kind: ColumnKind) -> tuple[Array, Any]:
+    """Give the numbers by which a column is compared, and any categories that they stand for."""
+    if kind in CATEGORICAL:
+        return sorted_codes(column)
+    if kind == "gaps":
+        return np.where(column.isna(), np.nan, 0.0), None
+    if kind == "lengths":
+        column = column.astype(TEXT).str.len()
+    if column.dtype.kind not in "iufb":  # A table in memory is typed apart from the files.
+        column = pd.to_numeric(column, errors="coerce")
+    return column.to_numpy(float, na_value=np.nan), None
 
 
 def as_names(distinct: Any) -> pd.Index:

@@ -1,17 +1,17 @@
 """Measures each set's columns, and the models' outputs, against their reference."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import pandas as pd
 
 from reportgen.analyses.shifts.cells import Cells
-from reportgen.analyses.shifts.columns import compared_columns, kind_to_compare
+from reportgen.analyses.shifts.columns import kinds_to_compare
 from reportgen.analyses.shifts.judging import Comparison
 from reportgen.analyses.shifts.outputs import Outputs, held_out_outputs, outputs_of
-from reportgen.analyses.shifts.profiling import profile_of
-from reportgen.analyses.shifts.results import Profile, Role, SetProfile
+from reportgen.analyses.shifts.profiling import profiles_of
+from reportgen.analyses.shifts.results import Profile, Role, SetProfile, Worth
 from reportgen.analyses.shifts.row_sets import RowSet
 from reportgen.analyses.shifts.sampling import Likeness, RowSample
 from reportgen.analyses.shifts.sizes import aspects_of, distance_of
@@ -22,47 +22,66 @@ from reportgen.evaluation.study import Study, StudyModel
 
 @dataclass(frozen=True)
 class Reference:
-    """Holds one column of the rows that the others are compared with."""
+    """Holds some columns of the rows that the others are compared with, by name."""
 
     dataset: Dataset
-    column: str
-    role: Role
     sample: RowSample
-    cells: Cells
-    likeness: Likeness
-    whole: Callable[[], pd.Series] | None = None
-    """Gives all its cells, to tell which values are new."""
-    luck: float = 0.0
-    """How far a model's outputs differ from one fit to another."""
+    columns: Mapping[str, Cells]
+    likeness: Mapping[str, Likeness]
+    whole: Callable[[str], pd.Series] | None = None
+    """Gives all a column's cells, to tell which values are new."""
+    luck: Mapping[str, float] = field(default_factory=dict)
+    """For each column that is a model's output: how far it differs from one fit to another."""
 
     @cached_property
-    def profile(self) -> Profile:
-        """Sum up its own cells."""
-        return profile_of(self.cells, self.likeness.worth(self.sample), len(self.dataset.features))
+    def profiles(self) -> dict[str, Profile]:
+        """Sum up its own columns."""
+        return profiles_of(self.columns, self._worths(self.sample), len(self.dataset.features))
 
-    def profile_of(self, sample: RowSample, cells: Cells) -> Profile:
-        """Sum up the same column of another set."""
-        worth, columns = self.likeness.worth(sample), len(self.dataset.features)
-        return profile_of(cells, worth, columns, self.profile.shares)
+    def profiles_of(self, sample: RowSample, columns: Mapping[str, Cells]) -> dict[str, Profile]:
+        """Sum up the same columns of another set."""
+        return profiles_of(columns, self._worths(sample), len(self.dataset.features), self.profiles)
 
-    def compare(self, rows: RowSet, cells: Cells, profile: Profile) -> Comparison:
-        """Measure how the same column of another set differs."""
-        if rows.sample.weights is None and self.sample.weights is not None:  # Like with like.
-            plain = replace(self.sample, weights=None)
-            unweighted = plain.cells(self.cells.column, self.cells.kind)
-            return replace(self, sample=plain, cells=unweighted).compare(rows, cells, profile)
-        worths = self.likeness.worth(self.sample), self.likeness.worth(rows.sample)
-        return Comparison(
-            dataset=self.dataset.name,
-            set=rows.name,
-            column=self.column,
-            role=self.role,
-            aspects=list(aspects_of(self.cells, cells, worths, self.whole, self.luck)),
-            before=self.profile,
-            after=profile,
-            names=self._class_names if cells.kind == "classes" else {},
-            is_by_chance=rows.is_random,
-        )
+    def compare(
+        self, rows: RowSet, columns: Mapping[str, Cells], profiles: Mapping[str, Profile]
+    ) -> Iterator[Comparison]:
+        """Measure how the same columns of another set differ."""
+        reference = self._unweighted if rows.sample.weights is None else self  # Like with like.
+        before, after = self._worths(reference.sample), self._worths(rows.sample)
+        for name, cells in columns.items():
+            role: Role = "target" if name == self.dataset.target else "feature"
+            aspects = aspects_of(
+                reference.columns[name],
+                cells,
+                (before[name], after[name]),
+                partial(self.whole, name) if self.whole else None,
+                self.luck.get(name, 0.0),
+            )
+            yield Comparison(
+                dataset=self.dataset.name,
+                set=rows.name,
+                column=name,
+                role="output" if name in self.luck else role,
+                aspects=list(aspects),
+                before=reference.profiles[name],
+                after=profiles[name],
+                names=self._class_names if cells.kind == "classes" else {},
+                is_by_chance=rows.is_random,
+            )
+
+    def _worths(self, sample: RowSample) -> dict[str, Worth]:
+        return {name: likeness.worth(sample) for name, likeness in self.likeness.items()}
+
+    @cached_property
+    def _unweighted(self) -> "Reference":
+        if self.sample.weights is None:
+            return self
+        plain = replace(self.sample, weights=None)
+        columns = {
+            name: plain.weighed(cells.kind, cells.values, cells.categories)
+            for name, cells in self.columns.items()
+        }
+        return replace(self, sample=plain, columns=columns)
 
     @property
     def _class_names(self) -> Mapping[str, str]:
@@ -89,19 +108,23 @@ class Survey:
     def add_columns(self) -> None:
         """Profile each feature and the target in every set, and compare it with the reference."""
         first, *others = self.sets
-        references = [self._reference(name) for name in compared_columns(self.sets[0].dataset)]
-        if references:
-            self._usual = Likeness.usual([reference.likeness for reference in references])
-        for alone in references:
-            reference = replace(alone, likeness=alone.likeness.at_least(self._usual))
-            column, role, kind = reference.column, reference.role, reference.cells.kind
-            self.profiles[first.name].columns[column] = reference.profile
-            for rows in others:
-                if rows.kind != "unlabelled" or (role != "target" and column in rows.sample.frame):
-                    cells = rows.sample.cells(rows.sample.frame[column], kind)
-                    profile = reference.profile_of(rows.sample, cells)
-                    self.profiles[rows.name].columns[column] = profile
-                    self.comparisons.append(reference.compare(rows, cells, profile))
+        kinds = kinds_to_compare(first.dataset, first.sample.frame)
+        if not kinds:
+            return
+        columns = first.sample.columns(kinds)
+        alone = {name: Likeness.of(first.sample, cells) for name, cells in columns.items()}
+        self._usual = Likeness.usual(list(alone.values()))
+        likeness = {name: own.at_least(self._usual) for name, own in alone.items()}
+        reference = Reference(first.dataset, first.sample, columns, likeness, first.whole_column)
+        self.profiles[first.name].columns.update(reference.profiles)
+        for rows in others:
+            held = set(kinds)
+            if rows.kind == "unlabelled":
+                held = set(rows.sample.frame.columns) - {first.dataset.target}
+            columns = rows.sample.columns({name: kinds[name] for name in kinds if name in held})
+            profiles = reference.profiles_of(rows.sample, columns)
+            self.profiles[rows.name].columns.update(profiles)
+            self.comparisons += reference.compare(rows, columns, profiles)
 
     def add_outputs(self, model: StudyModel, runs: ModelRuns) -> None:
         """Profile a model's outputs in every set, and compare them with held-out rows' outputs."""
@@ -117,32 +140,27 @@ class Survey:
                 held_out = (
                     None if rows.is_random else held_out_outputs(self.study, runs, self.sets[0])
                 )
-            references = self._output_references(model.name, held_out or outputs)
-            for column, cells in outputs.columns(model.name).items():
-                if column in references and column not in self.profiles[rows.name].columns:
-                    profile = references[column].profile_of(rows.sample, cells)
-                    self.profiles[rows.name].outputs[column] = profile
-                    if held_out is not None:
-                        self.comparisons.append(references[column].compare(rows, cells, profile))
+            reference = self._output_reference(model.name, held_out or outputs)
+            columns = {
+                name: cells
+                for name, cells in outputs.columns(model.name).items()
+                if name in reference.columns and name not in self.profiles[rows.name].columns
+            }
+            profiles = reference.profiles_of(rows.sample, columns)
+            self.profiles[rows.name].outputs.update(profiles)
+            if held_out is not None:
+                self.comparisons += reference.compare(rows, columns, profiles)
 
-    def _reference(self, column: str) -> Reference:
-        dataset, rows = self.sets[0].dataset, self.sets[0]
-        role: Role = "target" if column == dataset.target else "feature"
-        sample, whole = rows.sample, partial(rows.whole_column, column)
-        cells = sample.cells(sample.frame[column], kind_to_compare(dataset, column, sample.frame))
-        return Reference(dataset, column, role, sample, cells, Likeness.of(sample, cells), whole)
-
-    def _output_references(self, model: str, outputs: Outputs) -> dict[str, Reference]:
+    def _output_reference(self, model: str, outputs: Outputs) -> Reference:
+        sample, columns = outputs.rows.sample, outputs.columns(model)
         by_fold = list(outputs.columns_by_fold(model))
-        found = {}
-        for column, cells in outputs.columns(model).items():
-            # Each fit has its own scale, as a tree has its own few scores.
-            luck = max(
-                (distance_of(cells, own[column]) for own in by_fold if column in own), default=0
-            )
-            sample = outputs.rows.sample
-            likeness = Likeness.of(sample, cells).at_least(self._usual)
-            found[column] = Reference(
-                self.sets[0].dataset, column, "output", sample, cells, likeness, luck=luck
-            )
-        return found
+        # Each fit has its own scale, as a tree has its own few scores.
+        luck = {
+            name: max((distance_of(cells, own[name]) for own in by_fold if name in own), default=0)
+            for name, cells in columns.items()
+        }
+        likeness = {
+            name: Likeness.of(sample, cells).at_least(self._usual)
+            for name, cells in columns.items()
+        }
+        return Reference(self.sets[0].dataset, sample, columns, likeness, luck=luck)

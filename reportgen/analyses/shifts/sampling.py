@@ -4,25 +4,24 @@ Rows of one group, or of one stretch of time, may be alike. How alike is measure
 the reference rows, so that a fault in the other set cannot pass for noise of its own.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.shifts.cells import CATEGORICAL, Cells
+from reportgen.analyses.shifts.cells import CATEGORICAL, Cells, coded
 from reportgen.analyses.shifts.results import ColumnKind, Worth
+from reportgen.analyses.shifts.ties import Ties
+from reportgen.data.columns import numbers_in
 from reportgen.data.dataset import Rows
 from reportgen.models.predictions import Array
 
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 50_000, 2_000, 2_000_000
 _FEWEST_PERIODS = 4
 _MOST_CATEGORIES = 4
-_RARITY = 0.6
-"""Fits how a mark's correlation falls with its share, where normal values lie behind it."""
-_FAR_TAIL = 16
-"""The square of the z at which a column is called, among a few dozen."""
 
 
 def sampled_positions(count: int, columns: int) -> Rows:
@@ -54,36 +53,49 @@ class RowSample:
         return np.asarray(self.weights / self.weights.max())
 
     @cached_property
-    def squares(self) -> float:
-        """Sum the squares of the weights."""
-        return float(self.row_weights @ self.row_weights)
+    def even_rows(self) -> float:
+        """Count the rows of equal weight that would tell as much."""
+        return float(self.row_weights.sum() ** 2 / (self.row_weights @ self.row_weights))
+
+    @cached_property
+    def numbers(self) -> dict[str, Array]:
+        """Return the columns that hold numbers."""
+        return numbers_in(self.frame)
 
     def cells(self, column: pd.Series, kind: ColumnKind) -> Cells:
         """Hold one value for each of its rows."""
-        return Cells(kind, column, self.row_weights, self.units)
+        return self.weighed(kind, *coded(column, kind))
+
+    def columns(self, kinds: Mapping[str, ColumnKind]) -> dict[str, Cells]:
+        """Hold some of its own columns."""
+        return {
+            name: self.weighed(kind, self.numbers[name])
+            if kind == "numbers" and name in self.numbers
+            else self.cells(self.frame[name], kind)
+            for name, kind in kinds.items()
+        }
+
+    def weighed(self, kind: ColumnKind, values: Array, categories: Any = None) -> Cells:
+        """Give a column's values the weights and the groups of its rows."""
+        return Cells(kind, values, categories, self.row_weights, self.units, self._even_shares)
 
     @cached_property
-    def periods(self) -> Array | None:
-        """Number each row's stretch of time."""
+    def _even_shares(self) -> Array | None:
+        return np.linspace(0, 1, len(self.frame) + 1) if (self.row_weights == 1).all() else None
+
+    @cached_property
+    def by_group(self) -> "Ties | None":
+        """Tie the rows of each group together."""
+        return None if self.units is None else Ties(self.row_weights, self.units)
+
+    @cached_property
+    def by_period(self) -> "Ties | None":
+        """Tie the rows of each stretch of time together."""
         if self.times is None or not self.period_length:
             return None
         # The last moment belongs to the last stretch, and does not start another.
         stretches = (self.times - self.times.min()) // (self.period_length * 1.000001)
-        return np.asarray(pd.factorize(stretches)[0])
-
-    @cached_property
-    def companions(self) -> tuple[float | None, float | None]:
-        """Count the other rows in a typical row's group, and in its period; None without any."""
-        in_group, in_period = (
-            None if units is None else self.ties(units) / self.squares
-            for units in (self.units, self.periods)
-        )
-        return in_group, in_period
-
-    def ties(self, units: Array) -> float:
-        """Sum the products of the weights of each two rows that share a unit."""
-        totals = np.bincount(units, self.row_weights)
-        return float(totals @ totals) - self.squares
+        return Ties(self.row_weights, pd.factorize(stretches)[0], self.times)
 
 
 @dataclass(frozen=True)
@@ -99,14 +111,12 @@ class Likeness:
     @classmethod
     def of(cls, reference: RowSample, cells: Cells) -> "Likeness":
         """Measure the correlation within groups, and within periods apart from a steady trend."""
-        units, periods = reference.units, reference.periods
+        groups, periods = reference.by_group, reference.by_period
         by_group = by_period = [0.0]
-        if units is not None:
-            by_group = [_correlation(reference, marks, units) for marks in _marks(cells)]
-        if periods is not None and periods.max() + 1 >= _FEWEST_PERIODS:
-            by_period = [
-                _correlation(reference, marks, periods, reference.times) for marks in _marks(cells)
-            ]
+        if groups is not None:
+            by_group = list(map(groups.correlation, _marks(cells)))
+        if periods is not None and periods.count >= _FEWEST_PERIODS:
+            by_period = list(map(periods.correlation, _marks(cells)))
         return cls(reference, max(by_group), max(by_period), by_period[0])
 
     @classmethod
@@ -120,25 +130,21 @@ class Likeness:
         """Raise it to that of the other columns, as few groups may hide one column's by luck."""
         if usual is None:
             return self
-        return replace(
-            self,
-            in_groups=max(self.in_groups, usual.in_groups),
-            in_periods=max(self.in_periods, usual.in_periods),
-        )
+        in_groups = max(self.in_groups, usual.in_groups)
+        in_periods = max(self.in_periods, usual.in_periods)
+        return Likeness(self.reference, in_groups, in_periods, self.gaps_in_periods)
 
     def worth(self, sample: RowSample) -> Worth:
         """Say how many equal, independent rows would tell as much of this column as a sample."""
         # Rows that lack the groups or the times are taken to be tied as the reference's are.
-        in_group, in_period = (
-            (usual or 0.0) if own is None else own
-            for own, usual in zip(sample.companions, self.reference.companions, strict=True)
+        groups = sample.by_group or self.reference.by_group
+        periods = sample.by_period or self.reference.by_period
+        of_group = 1 + self.in_groups * (groups.companions if groups else 0.0)
+        in_period = periods.companions if periods else 0.0
+        return Worth(
+            sample.even_rows / (of_group + self.in_periods * in_period),
+            sample.even_rows / (of_group + self.gaps_in_periods * in_period),
         )
-        rows = float(sample.row_weights.sum() ** 2 / sample.squares)
-        values, gaps = (
-            rows / (1 + self.in_groups * in_group + correlation * in_period)
-            for correlation in (self.in_periods, self.gaps_in_periods)
-        )
-        return Worth(values, gaps)
 
 
 def _marks(cells: Cells) -> Iterator[Array]:
@@ -153,36 +159,5 @@ def _marks(cells: Cells) -> Iterator[Array]:
             ends = np.searchsorted(np.cumsum(sizes[commonest]), np.arange(1, 4) * len(values) / 4)
             yield from (np.isin(cells.values, commonest[: end + 1]) for end in ends)
     elif len(values):
-        for cut in np.unique(values[np.arange(1, 4) * len(values) // 4]):
+        for cut in {values[quarter * len(values) // 4] for quarter in (1, 2, 3)}:
             yield cells.values < cut if cut == values[-1] else cells.values <= cut
-
-
-def _correlation(
-    sample: RowSample, marks: Array, units: Array, times: Array | None = None
-) -> float:
-    """Estimate the correlation of two rows of a unit, from the spread of the units' totals."""
-    weights = sample.row_weights
-    total, ties = weights.sum(), sample.ties(units)
-    share = weights @ marks / total
-    if ties <= 1e-9 * sample.squares or not 1e-9 < share < 1 - 1e-9:
-        return 0.0
-    residuals, fitted = marks - share, 1
-    if times is not None:
-        centred = times - weights @ times / total
-        if spread := weights @ centred**2:
-            residuals, fitted = residuals - centred * (weights @ (centred * marks)) / spread, 2
-    # Each fitted term takes up some of the spread, and more of it where one unit is heavy.
-    left = 1 - fitted * (ties + sample.squares) / total**2
-    if left < 1e-6:
-        return 0.0
-    totals = np.bincount(units, weights * residuals)
-    variance = totals @ totals / left / (share * (1 - share))
-    if variance <= sample.squares:
-        return 0.0
-    # Few units show their spread only roughly. Widen it as Student's t widens a far tail, with
-    # Satterthwaite's degrees of freedom for the part of the spread that the units add.
-    freedom = left * total**2 / (ties + sample.squares) / (1 - sample.squares / variance) ** 2
-    doubt = min(_FAR_TAIL / freedom, 20.0)
-    correlation = (variance * np.expm1(doubt) / doubt - sample.squares) / ties
-    # What is rare shows less of the likeness behind it than it would once it had become common.
-    return float(min(1.0, correlation / (4 * share * (1 - share)) ** _RARITY))

@@ -30,7 +30,7 @@ def aspects_of(
     yield noise.of_odd_cells(
         "gaps", before.gaps, after.gaps, (worths[0].of_gaps, worths[1].of_gaps)
     )
-    if before.kind == "gaps" or not (before.is_filled.any() and after.is_filled.any()):
+    if before.kind == "gaps" or not (before.count and after.count):
         return
     filled = worths[0].of_values * (1 - before.gaps), worths[1].of_values * (1 - after.gaps)
     distance = distance_of(before, after)
@@ -52,15 +52,15 @@ def aspects_of(
 
 def distance_of(before: Cells, after: Cells) -> float:
     """Compute the total variation of categories, or the Kolmogorov-Smirnov distance of numbers."""
-    if not (before.is_filled.any() and after.is_filled.any()):
+    if not (before.count and after.count):
         return 0.0
     if before.kind in CATEGORICAL:
         return sum(abs(was - now) for was, now in _shares(before, after)) / 2
-    cuts = after.ordered[0]
-    return max(
-        float(np.abs(before.share_under(cuts, side) - after.share_under(cuts, side)).max())
-        for side in (False, True)
-    )
+    # The second side leads by most just after one of its values, and lags by most just before one.
+    cuts, shares = after.ordered
+    lead = shares[1:] - before.share_under(cuts, inclusive=True)
+    lag = before.share_under(cuts) - shares[:-1]
+    return float(max(lead.max(), lag.max()))
 
 
 def _unknown_share(before: Cells, after: Cells, whole: Callable[[], pd.Series]) -> float:
@@ -74,7 +74,8 @@ def _unknown_share(before: Cells, after: Cells, whole: Callable[[], pd.Series]) 
         return float(after.tally.share[~after.tally.index.isin(known)].sum())
 
     is_categorical = before.kind in CATEGORICAL
-    share = lacking(before.tally.index) if is_categorical else outside(*before.ordered[0][[0, -1]])
+    values = before.ordered[0]
+    share = lacking(before.tally.index) if is_categorical else outside(values[0], values[-1])
     if share < noise.LEAST_SIZE_OF_ODD_CELLS:
         return share
     known = whole().dropna()

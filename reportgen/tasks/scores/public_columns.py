@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from reportgen.analyses.findings.about_data import ID_NAME
-from reportgen.data.columns import MOST_CATEGORIES
+from reportgen.data.columns import ID_NAME, MOST_CATEGORIES
 from reportgen.data.dataset import Dataset
 from reportgen.data.labels import label_text
 from reportgen.tasks.scores.words import (

@@ -12,7 +12,7 @@ from simulations.harness import misses
 
 from reportgen.analyses.shifts import noise
 from reportgen.analyses.shifts.profile_sizes import aspects_between
-from reportgen.analyses.shifts.profiling import profile_of
+from reportgen.analyses.shifts.profiling import profiles_of
 from reportgen.analyses.shifts.results import Worth
 from reportgen.analyses.shifts.sampling import Likeness, RowSample
 from reportgen.analyses.shifts.sizes import distance_of
@@ -26,7 +26,8 @@ def cells(values, kind="numbers", **ties):
 
 
 def profile(values, kind="numbers", **ties):
-    return profile_of(cells(values, kind, **ties), Worth(len(values), len(values)), 1)
+    worth = Worth(len(values), len(values))
+    return profiles_of({"x": cells(values, kind, **ties)}, {"x": worth}, 1)["x"]
 
 
 def two_samples(seed):
@@ -116,3 +117,13 @@ def test_copies_within_a_group_are_worth_one_row():
 def test_rates_are_within_their_bounds(name):
     (case,) = (case for case in simulated.CASES if case.name == f"shift: {name}")
     assert misses(case, 15) == {}
+
+
+def test_columns_that_are_profiled_together_get_the_profiles_that_they_get_alone():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.lognormal(0, 3, (400, 12)).round(1) * 10.0 ** np.arange(-6, 6))
+    table = table.mask(random.random(table.shape) < np.linspace(0, 1, 12)).add_prefix("x")
+    columns = RowSample(table).columns(dict.fromkeys(table, "numbers"))
+    together = profiles_of(columns, dict.fromkeys(table, Worth(400, 400)), 1)
+    assert together == {name: profile(table[name]) for name in table}
+    assert len({len(each.cuts) for each in together.values()}) > 3

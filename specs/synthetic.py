@@ -51,7 +51,9 @@ def churn(rows=800):
             "fee": fee,
             "calls": pd.Series(random.poisson(1 + is_unhappy), dtype="Int64").mask(fee < 28),
             "last_seen": pd.Timestamp("2024-01-01") + pd.to_timedelta(months * 37 % 360, "D"),
-            "note": [it and f"{it} {random.choice(places)} {random.choice(times)}" for it in notes],
+            "note": [
+                note and f"{note} {random.choice(places)} {random.choice(times)}" for note in notes
+            ],
             "churned": np.where(random.logistic(odds) > 0, "yes", "no"),
         }
     )
@@ -60,6 +62,24 @@ def churn(rows=800):
         challenger=(1 / (1 + np.exp(-random.normal(odds, 0.3)))).round(3),
     )
     return customers, predictions
+
+
+def deliveries(rows=12000):
+    """Long trips and the rush hour make any parcel late. Rain delays only those that go by bike."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "parcel": [f"P{number:05}" for number in range(rows)],
+            "vehicle": random.choice(["van", "bike", "scooter"], rows, p=[0.5, 0.3, 0.2]),
+            "distance_km": random.gamma(3, 2, rows).round(1),
+            "stops_before": random.poisson(8, rows),
+            "hour": random.integers(8, 20, rows),
+            "rain_mm": (random.gamma(2, 3, rows) * (random.random(rows) < 0.3)).round(1),
+        }
+    )
+    odds = -10 + 0.6 * table.distance_km + 0.45 * table.stops_before + 2 * (table.hour >= 17)
+    odds += 5 * ((table.vehicle == "bike") & (table.rain_mm > 5))
+    return table.assign(late=np.where(random.logistic(odds) > 0, "yes", "no"))
 
 
 def coding_results(tasks=120, tries=4):

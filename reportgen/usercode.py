@@ -148,7 +148,7 @@ class UserCode:
         return spec_from_file_location(name, file, loader=_FreshLoader(name, self._module(file)))
 
     def _is_own_spec(self, spec: ModuleSpec) -> bool:
-        return not spec.name.startswith("reportgen.") and self._is_own(spec.origin)
+        return spec.name.partition(".")[0] != "reportgen" and self._is_own(spec.origin)
 
     def _along(self, name: str) -> Iterator[ModuleSpec]:
         """Yield a module's packages and the module itself, without running any of them."""

@@ -213,3 +213,12 @@ def test_the_old_side_runs_the_old_source_of_an_installed_package(
     git("commit", "-m", "Untrack the package")
     shutil.rmtree("src")
     assert "models.py as of main" in refusal()
+
+
+def test_a_copy_of_reportgen_in_the_repository_is_no_models_code(project):
+    project.write("reportgen/__init__.py", "")
+    save(table().assign(shop=lambda rows: ["north", "south"] * (len(rows) // 2)))
+    project.write("specs/report.yml", SPEC.replace("{factory: 'mine:make'}", "GaussianNB"))
+    git("add", ".")
+    git("commit", "-m", "Work")
+    assert "depends_on" not in against_main().text()

@@ -4,10 +4,18 @@ BIN := .venv/bin
 NEWEST_PYTHON ?= 3.13
 TESTS ?= -m "not heavy"
 
-.PHONY: report test test-lowest test-newest lint benchmark
+GALLERY := cancer deliveries iris timeseries clustering multilabel ranking forecast scores
 
+.PHONY: report pictures test test-lowest test-newest lint benchmark
+
+# The diff shows a change that fails its gate, so it must exit with 1.
 report: .venv/has-reportgen
-	$(BIN)/reportgen build specs/cancer.yml
+	$(BIN)/reportgen build $(GALLERY:%=specs/%.yml)
+	$(BIN)/reportgen diff specs/deliveries.yml specs/deliveries-no-rain.yml \
+		--html site/deliveries/review; test $$? -eq 1
+
+pictures: report .venv/has-dev
+	$(BIN)/python docs/images/retake.py
 
 test: .venv/has-dev
 	$(BIN)/pytest -q -n auto $(TESTS)

@@ -1,6 +1,8 @@
 # Clustering needs no holdout. With a target, agreement with it is scored too.
 title: Clusters of wines
-description: "Three cultivars, by 13 chemical measurements. Data: Forina and others."
+description: >
+  Three methods group 178 wines by 13 chemical measurements, and are checked against the cultivars.
+  Data: Forina and others.
 
 datasets:
   wine: {builtin: wine}

@@ -1,5 +1,6 @@
 # Validation curves over a model's parameter, a step's and an ensemble's size.
 title: Reading digits, by parameter and by amount of data
+description: "Data: Alpaydin and Kaynak."
 
 datasets:
   digits: {builtin: digits}

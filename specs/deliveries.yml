@@ -1,7 +1,7 @@
 # The README's example: a model under review.
 title: Late deliveries (synthetic)
 description: >
-  A model predicts which parcels will be late. The data is synthetic.
+  A model predicts which parcels will be late, and a diff reviews a change to it. The data is synthetic.
   See [the review of a change](review/index.html) that drops the column `rain_mm`,
   in which reportgen finds the rows that it breaks.
 

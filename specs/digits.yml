@@ -1,6 +1,8 @@
 # Imbalanced classes: one digit against the other nine.
 title: Finding the nines
-description: One image in ten is a nine, so a model that never finds one is 90% accurate.
+description: >
+  One image in ten is a nine, so a model that never finds one is 90% accurate.
+  Data: Alpaydin and Kaynak.
 
 datasets:
   digits: {builtin: digits, positive: 9}  # With many classes, `positive` sets one against the rest.

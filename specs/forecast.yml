@@ -1,5 +1,8 @@
 # A stored backtest: a row for each shop, day and cutoff, and a column for each model.
 title: Two-week sales forecasts (synthetic)
+description: >
+  Two forecasts for 12 shops, with their intervals, are compared with repeating the last week.
+  The data is synthetic.
 
 datasets:
   shops:

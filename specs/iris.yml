@@ -1,6 +1,8 @@
 # Too few rows for a holdout: repeated folds, with a search nested inside them.
 title: Iris species, by cross-validation
-description: "Data: Anderson and Fisher."
+description: >
+  Three classifiers tell three species apart by four measurements of 150 flowers.
+  Data: Anderson and Fisher.
 
 datasets:
   iris: {builtin: iris}

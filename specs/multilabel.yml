@@ -1,5 +1,8 @@
 # A ticket may have several tags, such as "billing|refund", or none.
 title: Tagging support tickets (synthetic)
+description: >
+  A text model gives each ticket any of nine tags, with the usual thresholds and with tuned ones.
+  The data is synthetic.
 
 datasets:
   tickets:

@@ -1,5 +1,6 @@
 # Search results: each query has its pages, graded from 0 to 3. synthetic.py writes them.
 title: Ranking search results (synthetic)
+description: Two rankers order the pages of 120 searches, by words and by meaning. The data is synthetic.
 
 datasets:
   searches:

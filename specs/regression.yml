@@ -1,5 +1,6 @@
 # Regression on two datasets, which gives a models-by-datasets overview.
 title: Regression on real and synthetic data
+description: "Diabetes data: Efron, Hastie, Johnstone and Tibshirani. Friedman's data is synthetic."
 
 datasets:
   diabetes: {builtin: diabetes, slices: [bmi]}  # A numeric slice is binned.

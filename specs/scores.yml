@@ -1,4 +1,4 @@
-title: Coding assistants
+title: Coding assistants (synthetic)
 description: Three assistants try each of 120 tasks four times. The data is synthetic.
 
 datasets:

@@ -1,5 +1,5 @@
 # One classifier at several thresholds, on two features so that the boundary can be drawn.
-title: Choosing a threshold
+title: Choosing a threshold (synthetic)
 
 datasets:
   circles:

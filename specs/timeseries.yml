@@ -1,5 +1,8 @@
 # With `time`, no fit ever sees the future, and the intervals resample blocks of time.
 title: Daily sales (synthetic)
+description: >
+  Two regressions learn from earlier sales, and are tested on the last three months.
+  The data is synthetic.
 
 datasets:
   sales:

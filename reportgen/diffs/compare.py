@@ -36,7 +36,8 @@ def compare(
         for match, own in zip(matches, judged, strict=True)
         if match.new
     }
-    gates = check_gates(rules, list(new.models()), by_model) + list(_gone(old, new))
+    gates = check_gates(rules, list(new.models()), by_model)
+    gates += _gone(old, new) if old else ()
     parts = Parts.of(
         Diff, [kind.between(matches) for kind in registry.from_all("results", DiffPart)]
     )
@@ -71,16 +72,19 @@ def compare(
     )
 
 
-def _gone(old: Report | None, new: Report) -> Iterator[GateOutcome]:
+def _gone(old: Report, new: Report) -> Iterator[GateOutcome]:
     """Fail each gate whose named model has left a dataset that it ran on."""
     for gate in new.results.gate_rules:
-        for name, dataset in old.results.datasets.items() if old else ():
+        for name, dataset in old.results.datasets.items():
             remaining = new.results.datasets[name].models if name in new.results.datasets else {}
             gone = {gate.model, gate.against} & (dataset.models.keys() - remaining)
             for model in sorted(map(str, gone)) if gate.dataset in (None, name) else ():
                 yield GateOutcome(
                     metric=gate.metric,
                     model=model,
+                    label=next(
+                        own.label_of(gate.metric) for own in old.models() if own.dataset == name
+                    ),
                     passed=False,
                     dataset=name,
                     test="the model is there",

@@ -35,6 +35,7 @@ def check_data_gates(
                         dataset=dataset,
                         set=measure.set,
                         column=measure.column,
+                        label=gate.metric.replace("_", " ").capitalize(),
                         test=test,
                         passed=passed,
                         message=message,

@@ -9,7 +9,7 @@ from reportgen.diffs.left_out import from_the_report
 from reportgen.diffs.records import Change, Match
 from reportgen.diffs.verdicts import Changes, judge
 from reportgen.results.measures import MeasureKey, ReportedModel, Scope
-from reportgen.results.notation import number
+from reportgen.results.notation import MINUS, decimals_of_change, number, visible
 from reportgen.results.store import rounded
 from reportgen.results.types import Estimate, Gate, GateOutcome
 
@@ -33,12 +33,14 @@ def check_gates(
         compared = changes if gate.against is None else _against(gate, covered)
         for model in covered:
             own = None if compared is None else compared[model.dataset, model.name]
+            label = model.label_of(gate.metric)
             outcomes += [
                 GateOutcome(
                     metric=gate.metric,
                     model=model.name,
                     dataset=model.dataset,
                     test=test,
+                    label=label,
                     **scope._asdict(),
                     **result._asdict(),
                 )
@@ -197,7 +199,7 @@ def _max_drop(gate: Gate, change: Change) -> _Result:
         moved += f" ({abs(drop / change.before):.1%})"
     if not gate.confident:
         if drop <= allowed < drop + change.hidden_drop:
-            most = written_near(drop + change.hidden_drop, allowed)
+            most = _size(drop + change.hidden_drop, change, allowed)
             return _Result(
                 False, f"{moved}, but may have worsened by {most} on what both have scored"
             )
@@ -231,20 +233,26 @@ def _moved(change: Change, limit: float | None = None) -> str:
     if not change.drop:
         return "as far from its best value as before" if change.delta else "unchanged"
     way = "worsened" if change.drop > 0 else "improved"
-    return f"{way} by {written_near(abs(change.drop), limit)}"
+    return f"{way} by {_size(abs(change.drop), change, limit)}"
 
 
 def _at_worst(change: Change, limit: float | None = None) -> str:
     largest = change.largest_drop or 0.0
     if largest > 0:
-        return f"it could be up to {written_near(largest, limit)} worse"
+        return f"it could be up to {_size(largest, change, limit)} worse"
     return "it is no worse, even allowing for noise"
 
 
-def written_near(value: float, limit: float | None = None) -> str:
-    """Write a number, with more digits where three would hide its side of the limit."""
-    shown = float(f"{value:.3g}")
-    misleads = limit is not None and (
-        (shown > limit) != (value > limit) or (shown < limit) != (value < limit)
-    )
-    return number(value, 6 if misleads else 3)
+def _size(size: float, change: Change, limit: float | None) -> str:
+    return written_near(size, limit, decimals_of_change(change.before, change.after))
+
+
+def written_near(value: float, limit: float | None = None, places: int | None = None) -> str:
+    """Write a number as tables do, or with more digits if those hide its side of the limit."""
+    texts = (visible(value, places), number(value), number(value, 6))
+    return next((text for text in texts if not _misleads(text, value, limit)), texts[-1])
+
+
+def _misleads(text: str, value: float, limit: float | None) -> bool:
+    shown = float(text.replace(",", "").replace(MINUS, "-"))
+    return limit is not None and (shown > limit, shown < limit) != (value > limit, value < limit)

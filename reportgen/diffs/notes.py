@@ -110,10 +110,7 @@ def _unpaired(matches: list[Match]) -> Iterator[str]:
     paired = {new.dataset: is_paired for old, new, is_paired in matches if old and new}
     for name in (name for name, is_paired in paired.items() if not is_paired):
         where = f" in {name}" if len(paired) > 1 else ""
-        yield (
-            f"The test rows differ{where}, so a change may be the data's and not the model's. "
-            "With two specs, or a spec and --base, --same-test scores both sides on the same rows."
-        )
+        yield f"The test rows differ{where}, so a change may be due to the data and not the model."
 
 
 def _weakened(edits: list[Edit]) -> Iterator[str]:

@@ -20,6 +20,8 @@ class Change(Record, frozen=True, kw_only=True, rename={"class_name": "class"}):
     model: str
     """Its name on the new side, or on the old side if it was removed."""
     metric: str
+    label: str
+    """What pages call the metric."""
     before: float | None
     after: float | None
     delta: float | None

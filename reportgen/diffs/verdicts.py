@@ -143,6 +143,7 @@ def _change(
         dataset=model.dataset,
         model=model.name,
         metric=measure.metric,
+        label=info.label,
         before=before,
         after=after,
         delta=delta,

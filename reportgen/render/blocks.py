@@ -8,7 +8,9 @@ from itertools import groupby
 from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import force_setattr, replace
 
+from reportgen.render.amounts import Amount, shared_places
 from reportgen.render.charts.chart import Chart, Look
 from reportgen.results.notation import answer_names
 
@@ -77,6 +79,16 @@ class Cell(Struct, frozen=True):
     strip: Strip | None = None
     series: int | None = None
     """The line in its section's charts that it picks out."""
+    amount: Amount | None = None
+    """Numbers that its table has yet to write, into `text` and before `note`."""
+
+    def written(self, places: int | None) -> "Cell":
+        """Turn its amount into text, with so many decimals unless the amount has its own."""
+        if self.amount is None:
+            return self
+        places = places if self.amount.places is None else self.amount.places
+        note = f"{self.amount.spread(places)} {self.note}".strip()
+        return replace(self, text=self.amount.text(places), note=note, amount=None)
 
 
 class Column(Struct, frozen=True):
@@ -87,6 +99,8 @@ class Column(Struct, frozen=True):
     note: str = ""
     group: str = ""
     """A heading over neighbouring columns, on a page."""
+    places: int | None = None
+    """The decimals of its numbers, where other tables and sentences must agree with it."""
 
 
 class Table(Block, frozen=True):
@@ -99,6 +113,19 @@ class Table(Block, frozen=True):
     footer: list[list[Cell]] = []
     """Rows that stay at the bottom when the others are sorted."""
     note: str = ""
+
+    def __post_init__(self) -> None:
+        """Write the numbers of each column at one precision, for every writer alike."""
+        cells = zip(*self.rows, *self.footer, strict=True)
+        places = [
+            shared_places([cell.amount for cell in own if cell.amount])
+            if column.places is None
+            else column.places
+            for column, own in zip(self.columns, cells, strict=False)
+        ]
+        for part in ("rows", "footer"):
+            rows = [list(map(Cell.written, row, places)) for row in getattr(self, part)]
+            force_setattr(self, part, rows)
 
     @property
     def groups(self) -> list[tuple[str, int]]:

@@ -3,24 +3,51 @@
 from collections.abc import Iterable
 from itertools import chain
 
+from reportgen.render.amounts import Amount
 from reportgen.render.blocks import Cell, Column, Strip, StripNumbers, Tone
-from reportgen.render.wording import count, interval
-from reportgen.results.notation import number
+from reportgen.render.wording import count
+from reportgen.results.notation import DASH, decimals
 from reportgen.results.types import Count, DatasetResult, Estimate
 
 
-def estimate_cell(estimate: Estimate | None, tone: Tone = "") -> Cell:
+def amount_cell(amount: Amount, reason: str | None = None, tone: Tone = "", note: str = "") -> Cell:
+    """Make a cell whose numbers the table writes, at the precision of their column."""
+    return Cell(note=note, value=amount.value, reason=reason, tone=tone, amount=amount)
+
+
+def estimate_cell(
+    estimate: Estimate | None, tone: Tone = "", mark: str = "", places: int | None = None
+) -> Cell:
     """Make a cell for a value with its interval."""
     if estimate is None:
         return number_cell(None)
-    bounds = interval(estimate.low, estimate.high)
     reason = estimate.reason or ("what is unscored is left out" if estimate.left_out else None)
-    return Cell(number(estimate.value), bounds, estimate.value, reason, tone)
+    if estimate.value is None:
+        return Cell(DASH, reason=reason, tone=tone)
+    amount = Amount(estimate.value, estimate.low, estimate.high, mark=mark, places=places)
+    return amount_cell(amount, reason, tone)
 
 
-def number_cell(value: float | None, reason: str | None = None) -> Cell:
+def number_cell(value: float | None, reason: str | None = None, places: int | None = None) -> Cell:
     """Make a cell for a number, with the reason for its absence as a footnote."""
-    return Cell(number(value), value=value, reason=reason)
+    if value is None:
+        return Cell(DASH, reason=reason)
+    return amount_cell(Amount(value, places=places), reason)
+
+
+def change_cell(change: Estimate | float | None, places: int | None, tone: Tone = "") -> Cell:
+    """Make a cell for a difference, with its sign and any interval."""
+    if not isinstance(change, Estimate):
+        change = Estimate(value=change, low=None, high=None)
+    if change.value is None:
+        return Cell(DASH, reason=change.reason)
+    amount = Amount(change.value, change.low, change.high, style="change", places=places)
+    return amount_cell(amount, change.reason, tone)
+
+
+def share_cell(share: float, note: str = "") -> Cell:
+    """Make a cell for a share, as a percentage."""
+    return amount_cell(Amount(share, style="share"), note=note)
 
 
 def count_cell(value: Count, note: str = "") -> Cell:
@@ -43,9 +70,20 @@ def direction(greater_is_better: bool | None, ideal: float | None = None) -> str
 def metric_columns(data: DatasetResult, group: str = "") -> list[Column]:
     """Make a column for each of a dataset's metrics."""
     return [
-        Column(metric.label, note=direction(metric.greater_is_better, metric.ideal), group=group)
-        for metric in data.metrics.values()
+        Column(
+            metric.label,
+            note=direction(metric.greater_is_better, metric.ideal),
+            group=group,
+            places=metric_places(data, name),
+        )
+        for name, metric in data.metrics.items()
     ]
+
+
+def metric_places(data: DatasetResult, metric: str) -> int | None:
+    """Choose the decimals that a metric has in all of a dataset's tables and sentences."""
+    estimates = (model.metrics.get(metric) for model in data.models.values())
+    return decimals(estimate.value for estimate in estimates if estimate)
 
 
 def metric_cells(data: DatasetResult, estimates: dict[str, Estimate]) -> list[Cell]:

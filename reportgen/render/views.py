@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from reportgen.diffs.records import Change, Diff
 from reportgen.render.addresses import HOME, Addresses
 from reportgen.render.blocks import Block, Cell, Key, Table, folded_if_long
+from reportgen.render.cells import metric_places
 from reportgen.render.charts.chart import GREY, INK, Look, nth_class_look, nth_look
 from reportgen.render.wording import counted
 from reportgen.results.arrays import DatasetArrays, ModelArrays
-from reportgen.results.notation import mid_sentence
+from reportgen.results.notation import mid_sentence, to_places
 from reportgen.results.types import BASELINE, DatasetResult, GateOutcome, ModelResult, Results
 
 MOST_FEATURED = 6
@@ -88,6 +89,15 @@ class DatasetView:
     def metric(self) -> str:
         """Name the primary metric within a sentence."""
         return mid_sentence(self.metric_label)
+
+    @cached_property
+    def places(self) -> int | None:
+        """Return the decimals of the primary metric."""
+        return metric_places(self.data, self.data.primary)
+
+    def score(self, value: float | None) -> str:
+        """Write a value of the primary metric as the tables do."""
+        return to_places(value, self.places)
 
     def merit(self, value: float | None) -> float:
         """Turn a value of the primary metric into one of which more is better."""
@@ -202,8 +212,6 @@ class DiffView:
     """Presents a diff."""
 
     diff: Diff
-    labels: dict[str, str] = field(default_factory=dict)
-    """Metrics' labels, where the reports are at hand."""
     looks: dict[str, Look] = field(default_factory=dict)
 
     @cached_property
@@ -216,10 +224,6 @@ class DiffView:
         """List the changes on whole sets of rows, without the baseline's unless it is alone."""
         overall = [change for change in self.diff.changes if change.model != BASELINE]
         return (overall or self.diff.changes) + self.diff.external_changes
-
-    def label(self, change: Change) -> str:
-        """Name a change's metric."""
-        return self.labels.get(change.metric, change.metric)
 
     def name(self, entry: "_OfModel") -> str:
         """Name the model that an entry is about."""

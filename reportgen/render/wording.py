@@ -3,7 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 
-from reportgen.results.notation import DASH, MINUS, number, with_minus
+from reportgen.results.notation import (
+    DASH,
+    MINUS,
+    decimals,
+    decimals_of_change,
+    number,
+    to_places,
+    with_minus,
+)
 from reportgen.results.types import Count, Estimate, ScoreScale
 
 _CONTROLS = re.compile(
@@ -37,11 +45,6 @@ def signed(value: float | None, write: Callable[[float], str] = number) -> str:
     return f"+{write(value)}" if value > 0 else write(value)
 
 
-def spread(value: float | None) -> str:
-    """Write a standard deviation as '± 0.012'."""
-    return "" if value is None else f"± {number(value, 2)}"
-
-
 def exact(value: float) -> str:
     """Write a setting, such as a threshold, that would mean something else if it were rounded."""
     return with_minus(f"{value + 0.0:.6g}")
@@ -68,19 +71,21 @@ def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
 
 
-def interval(low: float | None, high: float | None) -> str:
-    """Write an interval compactly, for a table."""
-    if low is None or high is None or low == high:
-        return ""
-    return f"{number(low)}{' to ' if low < 0 else DASH}{number(high)}"
-
-
-def with_interval(estimate: Estimate) -> str:
+def with_interval(estimate: Estimate, places: int | None = None) -> str:
     """Write an estimate with its interval spelled out, for a sentence."""
+    places = decimals([estimate.value]) if places is None else places
+    value, low, high = (
+        to_places(own, places) for own in (estimate.value, estimate.low, estimate.high)
+    )
     if estimate.low is None or estimate.high is None:
-        return number(estimate.value)
-    bounds = f"{number(estimate.low)} to {number(estimate.high)}"
-    return f"{number(estimate.value)} (95% interval {bounds})"
+        return value
+    return f"{value} (95% interval {low} to {high})"
+
+
+def old_and_new(before: float | None, after: float | None, between: str = "to") -> str:
+    """Write a change's two scores as its table does, as in '0.845 to 0.780'."""
+    places = decimals_of_change(before, after)
+    return f"{to_places(before, places)} {between} {to_places(after, places)}"
 
 
 def counted(amount: Count, noun: str, plural: str = "") -> str:

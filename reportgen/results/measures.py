@@ -130,6 +130,11 @@ class ReportedModel:
             found += part.measures(self)
         return {measure.key: measure for measure in found}
 
+    def label_of(self, metric: str) -> str:
+        """Return what pages call one of its metrics."""
+        labels = (own.info.label for own in self.measures.values() if own.metric == metric)
+        return next(labels, metric)
+
     def read_measures(
         self,
         estimates: Mapping[str, Estimate],

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 DASH = "–"
 MINUS = "−"
@@ -24,6 +25,44 @@ def number(value: float | None, digits: int = 3) -> str:
     else:
         text = f"{short:,.{max(0, digits - 1 - math.floor(math.log10(short)))}f}"
     return MINUS + text if value < 0 else text
+
+
+def decimals(values: Iterable[float | None], digits: int = 3) -> int | None:
+    """Choose the decimals for values that are read together; None if they need exponents.
+
+    The typical value gets `digits` significant digits, and the largest at most one more.
+    """
+    sizes = sorted(abs(value) for value in values if value)
+    if not sizes or not 1e-4 <= sizes[-1] < 1e9:
+        return None
+    typical, largest = (
+        digits - 1 - math.floor(math.log10(size))
+        for size in (sizes[(len(sizes) - 1) // 2], sizes[-1])
+    )
+    # A perfect score has the decimals of the scores just below it.
+    return max(0, min(typical, largest + 1), digits if round(sizes[-1], 2) == 1 else 0)
+
+
+def decimals_of_change(before: float | None, after: float | None) -> int | None:
+    """Choose the decimals for two scores and their change. Most metrics get the same three."""
+    size = max(abs(before or 0), abs(after or 0))
+    return 3 if 0.02 <= size < 2 else decimals([before, after])
+
+
+def to_places(value: float | None, places: int | None) -> str:
+    """Write so many decimals, and more where a score short of 1 would read as perfect."""
+    if value is None or places is None:
+        return number(value)
+    is_nearly_perfect = places >= 3 and value < 1 == round(value, places)
+    if is_nearly_perfect or (places == 0 and abs(value) >= 1000):
+        return number(value)
+    return with_minus(f"{value + 0.0:,.{places}f}")
+
+
+def visible(size: float, places: int | None) -> str:
+    """Write a difference to so many decimals, or to its first digit if those would show none."""
+    is_hidden = size and places is not None and not round(size, places)
+    return to_places(size, decimals([size], digits=1) if is_hidden else places)
 
 
 def scientific(value: float, digits: int) -> str:

@@ -281,6 +281,8 @@ class GateOutcome(Record, frozen=True, kw_only=True, rename={"class_name": "clas
     """What was found."""
     unsettled: bool = False
     """It passed, but the figure fell and there are too few rows to tell whether that matters."""
+    label: str = ""
+    """What pages call the metric. Release 0.1.0 did not store it."""
 
 
 class CardText(Record, frozen=True, kw_only=True):

@@ -94,7 +94,8 @@ def test_a_fall_on_too_few_rows_gets_no_green_tick_and_says_what_would_settle_it
     for form in (result.text(), result.markdown(), result.html()):
         words = " ".join(form.split())
         assert f"it could be up to {-change.low:.3f} worse" in words and "✓ passed" not in words
-        assert f"About {change.rows_to_settle:,} rows would settle it" in words
+        assert f"about {change.rows_to_settle:,} test rows would tell" in words
+        assert "Check before you merge" in words and "OK to merge" not in words
     save(pd.concat([frame] * -(-change.rows_to_settle // 100)))
     assert not compare(*specs).passed
 

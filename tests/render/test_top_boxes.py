@@ -49,7 +49,7 @@ def test_a_lead_is_clear_or_too_close_to_call(binary):
 
     gap = first.result.standing.score - second.result.standing.score
     assert (
-        f"ranked on 3 folds, where it is clearly ahead of {second.name}, by {gap:.3g}"
+        f"ranked on 3 folds, where it is clearly ahead of {second.name}, by {gap:.3f}"
         in report_top_box(with_ties()).detail
     )
     close = with_ties(second, third)
@@ -92,22 +92,23 @@ def test_a_diffs_first_lines_answer_a_reviewer(project):
     old, new = (STORED % ("slices: [plan]", f"predicted: {side}") + rest for side in ("old", "new"))
     result = diff_of(project, old, new)
     answers = [
-        "1 of 2 gate checks failed, for m. m is worse on accuracy.",
+        "Do not merge: 1 of 2 gate checks failed, for m. m is worse on accuracy.",
         "m: predictions.predicted old → new.",
         "m: accuracy 0.990 → 0.850 (-0.140).",
-        "In the slice “plan: a”, the accuracy of m worsened from 1.00 to 0.400.",
+        "In the slice “plan: a”, the accuracy of m worsened from 1.000 to 0.400.",
         "m: 60 broken and 4 fixed.",
         "✗ failed",
         "✓ passed",
     ]
     for form in (result.text(), result.markdown(), Html(result.html()).text):
-        text = " ".join(form.replace("−", "-").replace("1.000", "1.00").split())
+        text = " ".join(form.replace("−", "-").split())
         places = [text.index(answer) for answer in answers]
         assert places == sorted(places)
     for form in (result.markdown(), result.html()):
         folded = form.index("<summary>1 check that passed")
         assert form.index("✗ failed") < folded < form.index("✓ passed")
-    assert "✅" not in result.markdown() and "✅" in diff_of(project, old, old).markdown()
+    assert "✅" not in result.markdown()
+    assert "✅ **OK to merge" in diff_of(project, old, old).markdown()
 
 
 @pytest.mark.parametrize(

@@ -56,9 +56,12 @@ class _Splitter:
     _to_run: list[tuple[ReportedModel, ReportedModel]] = field(default_factory=list)
     _refused: dict[str, list[str]] = field(default_factory=dict)
     """By the reason, the models whose change cannot be split."""
+    _can_run_all: bool = True
 
     def add(self, pair: ModelPair, old: ReportedModel, new: ReportedModel) -> None:
         """Compare the rows that stayed, and note whether the old model must be run again."""
+        reason = self._why_not(old, new)
+        self._can_run_all &= reason is None
         has_changed = definition_of(old, self.sides.old) != definition_of(new, self.sides.new)
         if not pair.is_paired and (shared := self.sides.shared_rows[new.dataset]):
             count = len(shared.new)
@@ -74,7 +77,7 @@ class _Splitter:
             ]
             has_changed |= new.result.source == "predictions"
         if has_changed and pair.new.dataset.task.holds_out_rows:
-            if reason := self._why_not(old, new):
+            if reason:
                 self._refused.setdefault(reason, []).append(new.name)
             else:
                 self._to_run.append((old, new))
@@ -83,6 +86,8 @@ class _Splitter:
         """Run the old models on the new rows, and say of any other why it could not be."""
         if self._to_run and (reason := self._run()):
             self._refused[reason] = [new.name for _, new in self._to_run]
+        elif self._to_run and self._can_run_all:
+            self.notes.append("With --same-test, the whole diff is on those rows.")
         self.notes += [
             f"The data and {listed(list(dict.fromkeys(names)), 6)} both changed, and their parts "
             f"cannot be told apart: {reason}."

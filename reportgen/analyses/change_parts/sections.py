@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from reportgen.analyses.change_parts.results import ChangePart, ChangeParts, PartName, SameAnswers
 from reportgen.diffs.records import Change
 from reportgen.render.blocks import Cell, Column, Folded, Paragraph, Section, Table, Tone, section
-from reportgen.render.cells import text_columns
+from reportgen.render.cells import change_cell, text_columns
 from reportgen.render.sections import Sections
 from reportgen.render.views import DiffView
-from reportgen.render.wording import counted, signed
-from reportgen.results.notation import DASH, mid_sentence
+from reportgen.render.wording import counted
+from reportgen.results.notation import DASH, decimals_of_change, mid_sentence
+from reportgen.results.types import Estimate
 
 _Split = tuple[Change, Mapping[PartName, ChangePart]]
 _HEADINGS: dict[PartName, tuple[str, str]] = {
@@ -58,16 +59,16 @@ class ChangePartSections(Sections):
         for change, parts in _splits(view)[0]:
             if {change.verdict, *(part.verdict for part in parts.values())} <= {"unclear", "same"}:
                 continue
-            subject = f"{mid_sentence(view.label(change))} of {view.name(change)}"
+            subject = f"{mid_sentence(change.label)} of {view.name(change)}"
             if "data" in parts and "model" in parts:
                 sentences.append(
-                    f"The new data moves the {subject} by {_with_verdict(parts['data'])}, and the "
-                    f"new model by {_with_verdict(parts['model'])}."
+                    f"The new data moves the {subject} by {_with_verdict(parts['data'], change)}, "
+                    f"and the new model moves it by {_with_verdict(parts['model'], change)}."
                 )
             elif shared := parts.get("shared rows"):
                 sentences.append(
                     f"On the {shared.rows:,} test {view.diff.row_names[1]} that both sides share, "
-                    f"the {subject} moves by {_with_verdict(shared)}."
+                    f"the {subject} moves by {_with_verdict(shared, change)}."
                 )
         return sentences[:_MOST_IN_TOP_BOX]
 
@@ -100,9 +101,9 @@ def _table(view: DiffView, splits: Sequence[_Split]) -> Table:
     rows = [
         [
             Cell(view.name(change), look=view.looks.get(change.model)),
-            Cell(view.label(change)),
-            Cell(signed(change.delta), value=change.delta),
-            *(_cell(parts.get(name)) for name in names),
+            Cell(change.label),
+            change_cell(change.delta, decimals_of_change(change.before, change.after)),
+            *(_cell(parts.get(name), change) for name in names),
         ]
         for change, parts in splits
     ]
@@ -119,15 +120,14 @@ def _table(view: DiffView, splits: Sequence[_Split]) -> Table:
     return Table(f"{caption} With 95% intervals.", columns, rows)
 
 
-def _cell(part: ChangePart | None) -> Cell:
+def _cell(part: ChangePart | None, whole: Change) -> Cell:
     if part is None:
         return Cell(DASH)
-    bounds = "" if part.low == part.high else f"{signed(part.low)} to {signed(part.high)}"
-    return Cell(
-        signed(part.delta), bounds, part.delta, tone=_VERDICTS.get(part.verdict, ("", ""))[1]
-    )
+    delta = Estimate(value=part.delta, low=part.low, high=part.high)
+    places = decimals_of_change(whole.before, whole.after)
+    return change_cell(delta, places, _VERDICTS.get(part.verdict, ("", ""))[1]).written(places)
 
 
-def _with_verdict(part: ChangePart) -> str:
+def _with_verdict(part: ChangePart, whole: Change) -> str:
     words = _VERDICTS.get(part.verdict) if part.low is not None else None
-    return signed(part.delta) + (f" ({words[0]})" if words else "")
+    return _cell(part, whole).text + (f" ({words[0]})" if words else "")

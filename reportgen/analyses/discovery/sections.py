@@ -12,11 +12,18 @@ from reportgen.analyses.discovery.results import (
     WeakSlices,
 )
 from reportgen.render.blocks import Cell, Code, Column, Folded, Paragraph, Section, Table, section
-from reportgen.render.cells import count_cell, direction, estimate_cell, number_cell, text_columns
+from reportgen.render.cells import (
+    change_cell,
+    count_cell,
+    direction,
+    estimate_cell,
+    number_cell,
+    text_columns,
+)
 from reportgen.render.sections import Sections
 from reportgen.render.views import DatasetView, DiffView, ModelView
-from reportgen.render.wording import counted, signed
-from reportgen.results.notation import mid_sentence, number
+from reportgen.render.wording import counted, old_and_new
+from reportgen.results.notation import decimals_of_change, mid_sentence, to_places
 
 _TITLE = "Weak slices"
 _MOST_ON_CARD = 2
@@ -66,9 +73,8 @@ class DiscoverySections(Sections):
         """Name the first slice."""
         return [
             f"In the slice “{found.description}” ({counted(found.rows, *view.diff.row_names)}), "
-            f"{view.name(found)} got "
-            f"{found.verdict}: its {_metric(found)} went from {number(found.before)} to "
-            f"{number(found.after)}."
+            f"{view.name(found)} got {found.verdict}: "
+            f"its {_metric(found)} went from {old_and_new(found.before, found.after)}."
             for found in _changed(view)[:1]
         ]
 
@@ -91,8 +97,13 @@ def _on_card(view: DatasetView, found: WeakSlice) -> str:
     symptom, estimate = mid_sentence(found.symptom), found.estimate
     if (estimate.low or 0) <= found.elsewhere <= (estimate.high or 0):
         return f"{where}: {symptom}."
-    figures = f"{number(estimate.value)}, against {number(found.elsewhere)} elsewhere"
+    there, elsewhere = (to_places(own, _places(found)) for own in (estimate.value, found.elsewhere))
+    figures = f"{there}, against {elsewhere} elsewhere"
     return f"{where}, its {_metric(found)} is {figures}: {symptom}."
+
+
+def _places(found: WeakSlice) -> int | None:
+    return decimals_of_change(found.elsewhere, found.estimate.value)
 
 
 def _metric_cell(found: FoundSlice) -> Cell:
@@ -112,8 +123,8 @@ def _weak_table(
             Cell(found.description),
             count_cell(found.rows),
             _metric_cell(found),
-            estimate_cell(found.estimate),
-            number_cell(found.elsewhere),
+            estimate_cell(found.estimate, places=_places(found)),
+            number_cell(found.elsewhere, places=_places(found)),
             Cell(found.symptom),
         ]
         for model, found in shown
@@ -146,14 +157,13 @@ def _changed_table(view: DiffView, changed: Sequence[ChangedSlice]) -> Table | N
             Cell("▼ worse", tone="bad")
             if found.verdict == "worse"
             else Cell("▲ better", tone="good"),
-            number_cell(found.before),
-            number_cell(found.after),
-            *(
-                Cell(signed(change), value=change)
-                for change in (found.after - found.before, found.change_elsewhere)
-            ),
+            number_cell(found.before, places=places),
+            number_cell(found.after, places=places),
+            change_cell(found.after - found.before, places),
+            change_cell(found.change_elsewhere, places),
         ]
         for found in changed
+        for places in [decimals_of_change(found.before, found.after)]
     ]
     columns = [
         *text_columns("Model", "Where"),

@@ -21,8 +21,8 @@ from reportgen.render.blocks import (
 )
 from reportgen.render.sections import Sections
 from reportgen.render.views import DatasetView, DiffView, ModelView
-from reportgen.render.wording import counted, joined
-from reportgen.results.notation import mid_sentence, number
+from reportgen.render.wording import counted, joined, old_and_new
+from reportgen.results.notation import mid_sentence
 
 _MOST_OPEN_COLUMNS, _MOST_OPEN_GROUPS = 2, 8
 _MOST_CHANGES_NAMED = 2
@@ -89,9 +89,9 @@ class GroupSections(Sections):
         for verdict, verb in (("worse", "widened"), ("better", "narrowed")):
             moved = [own for own in view.diff.gap_changes if own.gap and own.verdict == verdict]
             sentences = [
-                f"For {view.name(change)}, the gap in {mid_sentence(view.label(change))} by "
+                f"For {view.name(change)}, the gap in {mid_sentence(change.label)} by "
                 f"{column_in_set(str(change.gap), change.set)} {verb} "
-                f"from {number(change.before)} to {number(change.after)}."
+                f"from {old_and_new(change.before, change.after)}."
                 for change in moved[:_MOST_CHANGES_NAMED]
             ]
             if others := len(moved) - len(sentences):

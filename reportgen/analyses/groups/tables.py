@@ -179,10 +179,7 @@ def _group_cells(name: str, group: Group) -> list[Cell]:
 
 
 def _gap_cell(gap: Gap) -> Cell:
-    cell = estimate_cell(gap.gap)
-    if not gap.clearest:
-        return cell
-    return Cell(f"! {cell.text}", cell.note, cell.value, cell.reason, "warn")
+    return estimate_cell(gap.gap, "warn", "! ") if gap.clearest else estimate_cell(gap.gap)
 
 
 def _ratio_cell(gap: Gap) -> Cell:

@@ -1,12 +1,13 @@
 """Shows which features a model relies on."""
 
 from reportgen.analyses.importance.results import Importance, ImportanceResults
+from reportgen.render.amounts import Amount
 from reportgen.render.blocks import Cell, Column, Section, Table, section, side_by_side
-from reportgen.render.cells import Ruler, number_cell
+from reportgen.render.cells import Ruler, amount_cell, number_cell
 from reportgen.render.sections import Sections
 from reportgen.render.views import ModelView
-from reportgen.render.wording import counted, spread
-from reportgen.results.notation import number
+from reportgen.render.wording import counted
+from reportgen.results.notation import decimals, number
 from reportgen.results.types import Estimate
 
 _IMPORTANCE_CAPTIONS = {
@@ -34,6 +35,12 @@ class ImportanceSections(Sections):
         return {"importance": section("Importance", side_by_side(tables, across=2))}
 
 
+def _spread_cell(reach: float | None, places: int | None) -> Cell:
+    if reach is None:
+        return Cell()
+    return amount_cell(Amount(reach, mark="± ", places=places), tone="quiet")
+
+
 def _table(model: ModelView, importance: Importance) -> Table:
     estimates, reaches = {}, importance.margin or importance.spread
     heading, note = _MARGINS if importance.margin else _SPREADS
@@ -42,11 +49,12 @@ def _table(model: ModelView, importance: Importance) -> Table:
         low, high = (None, None) if reach is None else (value - reach, value + reach)
         estimates[name] = Estimate(value=value, low=low, high=high)
     ruler, has_spread = Ruler.around(estimates.values(), 0.0), bool(reaches)
+    places = decimals([max(map(abs, importance.values.values()), default=None)])
     rows = [
         [
             Cell(name),
-            number_cell(estimate.value),
-            *([Cell(spread(reaches.get(name)), tone="quiet")] if has_spread else []),
+            number_cell(estimate.value, places=places),
+            *([_spread_cell(reaches.get(name), places)] if has_spread else []),
             ruler.cell(estimate, model.look.colour, is_bar=True),
         ]
         for name, estimate in estimates.items()

@@ -23,10 +23,10 @@ from reportgen.render.blocks import (
     section,
     side_by_side,
 )
-from reportgen.render.cells import text_columns
+from reportgen.render.cells import share_cell, text_columns
 from reportgen.render.sections import Sections
 from reportgen.render.views import DatasetView, DiffView, ModelView, model_name
-from reportgen.render.wording import counted, joined, percent
+from reportgen.render.wording import counted, joined
 from reportgen.results.types import TEST_SET
 
 _MOST_OPEN, _MOST_LISTED, _OPEN_FIGURES = 6, 100, 3
@@ -138,7 +138,7 @@ def _tables(
         [
             Cell(shift.column),
             Cell(name),
-            Cell(percent(shift.size), value=shift.size),
+            share_cell(shift.size),
             Cell(shift.what),
         ]
         for shift, name in zip(shifts, sets, strict=True)

@@ -39,7 +39,7 @@ def gates_section(subject: CardSubject, most_rows: int) -> Section:
         )
         notes.append(f"Elsewhere in the report, these failed: {'; '.join(listed)}.")
     rules = [rule for rule in subject.results.gate_rules if rule.model in (None, subject.name)]
-    note = " ".join([*notes, gates_for_diffs(rules)]).strip()
+    note = " ".join([*notes, gates_for_diffs(rules, subject.views[0].data)]).strip()
     table = Table("", text_columns("Check", "Required", "Found"), rows)
     return section("Requirements", table if rows else None, Paragraph(note) if note else None)
 

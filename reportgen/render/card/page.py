@@ -76,18 +76,18 @@ def card_page(views: list[DatasetView], version: Version | None) -> Page:
 
 def _figures(subject: CardSubject) -> Section:
     """Tabulate the first metrics on each set of rows; datasets with equal metrics share a table."""
-    tables: dict[tuple[str, ...], Table] = {}
+    alike: dict[tuple[str, ...], list[ModelView]] = {}
     for model in subject.models:
-        data = model.dataset.data
-        columns = [
-            Column("Scored on", "text"),
-            Column(model.dataset.rows_label),
-            *metric_columns(data),
-        ]
-        empty = Table("", columns[: _MOST_METRICS + 2], [], note=_about_figures(len(data.metrics)))
-        rows = tables.setdefault(tuple(data.metrics), empty).rows
-        rows += (row[: _MOST_METRICS + 2] for row in _figure_rows(subject, model))
-    return section("Main figures", *tables.values())
+        alike.setdefault(tuple(model.dataset.data.metrics), []).append(model)
+    tables, width = [], _MOST_METRICS + 2
+    for metrics, models in alike.items():
+        view = models[0].dataset
+        columns = [Column("Scored on", "text"), Column(view.rows_label), *metric_columns(view.data)]
+        if models[1:]:  # Their datasets may differ in scale.
+            columns = [replace(column, places=None) for column in columns]
+        rows = [row[:width] for model in models for row in _figure_rows(subject, model)]
+        tables.append(Table("", columns[:width], rows, note=_about_figures(len(metrics))))
+    return section("Main figures", *tables)
 
 
 def _about_figures(metrics: int) -> str:

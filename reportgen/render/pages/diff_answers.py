@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from reportgen.diffs.records import Change, Edit
+from reportgen.render.cells import change_cell
 from reportgen.render.sections import all_sections
 from reportgen.render.views import DiffView
-from reportgen.render.wording import counted, quoted, shortened, signed
-from reportgen.results.notation import mid_sentence, number
-from reportgen.results.types import BASELINE
+from reportgen.render.wording import counted, old_and_new, quoted, shortened
+from reportgen.results.notation import decimals_of_change, mid_sentence
+from reportgen.results.types import BASELINE, Estimate
 
 _MOST_NAMED = 3
 _LONGEST_VALUE = 60
@@ -30,9 +31,15 @@ def diff_answers(view: DiffView) -> list[tuple[str, str]]:
 
 def edits_in_brief(edits: Sequence[Edit]) -> str:
     """Put the first few edits in one sentence, and count the others."""
-    # A dataset's contents also change with its other edits, which say more.
+    # Other features are other contents, so the second adds nothing.
+    implied = {
+        edit.what.removesuffix("features") + "contents"
+        for edit in edits
+        if edit.what.endswith(": features")
+    }
     ordered = sorted(edits, key=lambda edit: edit.what.endswith(": contents"))
-    return _first_few([_edit(edit) for edit in ordered], "other edit")
+    clauses = [_edit(edit) for edit in ordered if edit.what not in implied]
+    return _first_few(clauses, "other edit")
 
 
 def sizes_in_brief(view: DiffView) -> str:
@@ -48,17 +55,18 @@ def sizes_in_brief(view: DiffView) -> str:
     for change in clear or unclear:
         firsts.setdefault(view.name(change), change)
     shown = dict.fromkeys([*gated, *firsts.values(), *clear])
-    clauses = []
-    for name, run in groupby(shown, view.name):
-        first, *others = (_size(view, change) for change in run)
-        clauses += [f"{name}: {first}", *others]
-    return _first_few(clauses, "other change")
+    return _first_few([f"{view.name(own)}: {_size(own)}" for own in shown], "other change")
 
 
 def _first_few(clauses: list[str], noun: str) -> str:
+    """Join the first clauses and count the others. Neighbours name a shared subject once."""
+    shown = []
+    for subject, run in groupby(clauses[:_MOST_NAMED], lambda clause: clause.partition(": ")[0]):
+        first, *others = run
+        shown += [first, *(clause.removeprefix(f"{subject}: ") for clause in others)]
     if clauses[_MOST_NAMED:]:
-        clauses = [*clauses[:_MOST_NAMED], f"and {counted(len(clauses) - _MOST_NAMED, noun)}"]
-    return f"{'; '.join(clauses)}." if clauses else ""
+        shown.append(f"and {counted(len(clauses) - _MOST_NAMED, noun)}")
+    return f"{'; '.join(shown)}." if shown else ""
 
 
 def _edit(edit: Edit) -> str:
@@ -70,22 +78,26 @@ def _edit(edit: Edit) -> str:
         return f"{edit.what} ({before or after})"
     if edit.what.endswith(_HASHED):
         return f"{edit.what} changed"
+    if edit.what.endswith(": features"):
+        return f"{edit.what} {'removed' if before else 'added'} ({before or after})"
     if before is None:
-        return f"{edit.what} added ({after})"
+        return (
+            f"{edit.what} set to {after}" if ": " in edit.what else f"{edit.what} added ({after})"
+        )
     if after is None:
         return f"{edit.what} removed (was {before})"
     return f"{edit.what} {before} → {after}"
 
 
-def _size(view: DiffView, change: Change) -> str:
+def _size(change: Change) -> str:
     on_set = "" if change.set is None else f" on {change.set}"
     remark = ""
     if change.verdict == "unclear":
         remark = ", not tested" if change.low is None else ", within noise"
-    return (
-        f"{mid_sentence(view.label(change))}{on_set} "
-        f"{number(change.before)} → {number(change.after)} ({signed(change.delta)}{remark})"
-    )
+    delta = Estimate(value=change.delta, low=change.low, high=change.high)
+    size = change_cell(delta, None).written(decimals_of_change(change.before, change.after))
+    scores = old_and_new(change.before, change.after, "→")
+    return f"{mid_sentence(change.label)}{on_set} {scores} ({size.text}{remark})"
 
 
 def _places(view: DiffView) -> str:
@@ -101,13 +113,13 @@ def _places(view: DiffView) -> str:
         if worst.class_name is not None:
             place = f"For the {diff.class_word} {quoted(worst.class_name)}"
         sentences.append(
-            f"{place}, the {mid_sentence(view.label(worst))} of {view.name(worst)} worsened from "
-            f"{number(worst.before)} to {number(worst.after)}."
+            f"{place}, the {mid_sentence(worst.label)} of {view.name(worst)} worsened from "
+            f"{old_and_new(worst.before, worst.after)}."
         )
     if worse[1:]:
         others = counted(len(worse) - 1, "other score")
         kinds = f"{diff.class_word} or slice" if diff.class_changes else "slice"
-        sentences.append(f"So did {others} by {kinds}.")
+        sentences.append(f"{others} by {kinds} worsened too.")
     return " ".join(sentences)
 
 

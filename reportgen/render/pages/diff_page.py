@@ -53,7 +53,7 @@ def page_of_diff(diff: Diff, old: Report | None, new: Report, in_history: bool) 
         title=diff_title(diff),
         subtitle=subject(views[0]) if len(views) == 1 else counted(len(views), "dataset"),
         caveats=diff.caveats,
-        verdict=diff_top_box(view),
+        verdict=diff_top_box(view, is_proposed=not in_history),
         sections=diff_sections(view) | filled(figures),
         trail=trail if in_history else [],
         related=[*related, Link("History", f"../{HISTORY}")] if in_history else [],
@@ -74,14 +74,7 @@ def summary_of_step(diff: Diff, old: Report, new: Report) -> StepSummary:
 
 
 def _view(diff: Diff, old: Report | None, new: Report) -> DiffView:
-    labels = {
-        measure.metric: measure.info.label
-        for report in filter(None, (old, new))
-        for model in report.models()
-        for measure in model.measures.values()
-        if measure.scope.kind in ("all", "gap")
-    }
-    return DiffView(diff, labels, model_looks(*(side.results for side in (new, old) if side)))
+    return DiffView(diff, model_looks(*(side.results for side in (new, old) if side)))
 
 
 def _overlaid(view: DiffView, old: Report, new: Report) -> Iterator[Block]:

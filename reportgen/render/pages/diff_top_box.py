@@ -9,16 +9,19 @@ from reportgen.render.pages.top_box import gate_summary
 from reportgen.render.sections import all_sections
 from reportgen.render.views import DiffView
 from reportgen.render.wording import because, joined
-from reportgen.results.notation import mid_sentence, number
+from reportgen.results.notation import decimals_of_change, mid_sentence, visible
 
 _MOST_NAMED_MODELS, _MOST_UNSETTLED = 3, 2
+_ADVICE = {"bad": "Do not merge", "warn": "Check before you merge", "": "OK to merge"}
 _MOVED = {"worse": "worse", "better": "better", "changed": "different"}
 
 
-def diff_top_box(view: DiffView) -> TopBox:
-    """Say whether the gates hold, which metrics moved, and what the rows are too few to tell."""
+def diff_top_box(view: DiffView, is_proposed: bool = True) -> TopBox:
+    """Say whether to merge, which metrics moved, and what the rows are too few to tell.
+
+    A step between stored versions is no longer proposed, so it gets no advice on merging.
+    """
     diff, changes = view.diff, view.headline_changes
-    gates = f"{gate_summary(diff.gates)}. " if diff.gates else ""
     details = [text for sections in all_sections() for text in sections.diff_sentences(view)]
     details += (unsettled := list(_unsettled(view, changes)))
     overall = [change for change in changes if change.set is None]
@@ -26,13 +29,18 @@ def diff_top_box(view: DiffView) -> TopBox:
         if names := _subjects(view, overall, verdict):
             details.append(f"{verdict.capitalize()}: {joined(names)}.")
     if not diff.gates:
-        details.append("No gate was checked.")
+        advice = ", so whether to merge is up to you" if is_proposed else ""
+        details.append(f"No gate was checked{advice}.")
     needs_care = (
         unsettled
+        or diff.caveats
         or any(gate.unsettled for gate in diff.gates)
         or any(change.verdict in ("worse", "incomparable") for change in changes)
     )
     tone: Tone = "bad" if not diff.passed else "warn" if needs_care else ""
+    gates = f"{gate_summary(diff.gates)}. " if diff.gates else ""
+    if gates and is_proposed:
+        gates = f"{_ADVICE[tone]}: {gates}"
     return TopBox(gates + what_moved(view), " ".join(details), tone, diff_answers(view))
 
 
@@ -49,7 +57,7 @@ def what_moved(view: DiffView) -> str:
     if moved := [clause for verdict in _MOVED for clause in _clauses(view, changes, verdict)]:
         sentences.insert(0, f"{'; '.join(moved)}.")
     elif "unclear" in verdicts:
-        sentences.append(f"No {other}overall change is clearly more than noise.")
+        sentences.append(f"No {other}overall score is clearly better or worse.")
     elif "same" in verdicts:
         sentences.append(f"No {other}overall score changed.")
     return " ".join(sentences) or "No score can be compared."
@@ -60,7 +68,7 @@ def _clauses(view: DiffView, changes: Sequence[Change], verdict: str) -> list[st
     for change in changes:
         if change.verdict == verdict:
             by_set = labels.setdefault(view.name(change), {})
-            by_set.setdefault(change.set, []).append(mid_sentence(view.label(change)))
+            by_set.setdefault(change.set, []).append(mid_sentence(change.label))
     if len(labels) > _MOST_NAMED_MODELS:
         return [f"{joined(list(labels))} are {_MOVED[verdict]} on at least one metric"]
     return [
@@ -93,21 +101,22 @@ def _unsettled(view: DiffView, changes: Sequence[Change]) -> Iterator[str]:
             ):
                 first.setdefault(view.name(change), change)
     for name, change in list(first.items())[:_MOST_UNSETTLED]:
+        places, rows = decimals_of_change(change.before, change.after), view.diff.row_names[1]
         yield (
-            f"The {mid_sentence(view.label(change))} of {name}{_in_set(change.set)} worsened by "
-            f"{number(change.drop)}, and the test is too small to tell: it could be up to "
-            f"{number(change.largest_drop)} worse. "
-            f"About {change.rows_to_settle:,} {view.diff.row_names[1]} would settle it."
+            f"The {mid_sentence(change.label)} of {name}{_in_set(change.set)} worsened by "
+            f"{visible(change.drop, places)}. That may be noise, or it may be up to "
+            f"{visible(change.largest_drop or 0.0, places)} worse; "
+            f"about {change.rows_to_settle:,} test {rows} would tell."
         )
     if others := list(first)[_MOST_UNSETTLED:]:
-        yield f"It is also too small to tell for {joined(others)}."
+        yield f"There are also too few to tell for {joined(others)}."
 
 
 def _subjects(view: DiffView, changes: Sequence[Change], verdict: str) -> list[str]:
     """Name the models to which a verdict applies throughout, then the metrics of the others."""
     mixed = {(change.dataset, change.model) for change in changes if change.verdict != verdict}
     subjects = (
-        view.label(change) if (change.dataset, change.model) in mixed else view.name(change)
+        change.label if (change.dataset, change.model) in mixed else view.name(change)
         for change in changes
         if change.verdict == verdict
     )

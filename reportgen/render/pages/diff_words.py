@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from reportgen.diffs.records import Change, Diff
 from reportgen.render.blocks import (
     Block,
@@ -16,12 +18,19 @@ from reportgen.render.blocks import (
     present,
     section,
 )
-from reportgen.render.cells import Ruler, count_cell, direction, number_cell, text_columns
+from reportgen.render.cells import (
+    Ruler,
+    change_cell,
+    count_cell,
+    direction,
+    number_cell,
+    text_columns,
+)
 from reportgen.render.pages.score_tables import gate_blocks
 from reportgen.render.sections import all_sections
 from reportgen.render.views import DiffView
-from reportgen.render.wording import counted, joined, signed
-from reportgen.results.notation import DASH, mid_sentence, plural
+from reportgen.render.wording import counted, joined
+from reportgen.results.notation import DASH, decimals_of_change, mid_sentence, plural
 from reportgen.results.types import Estimate
 
 _VERDICTS: dict[str, tuple[str, Tone, str]] = {
@@ -36,7 +45,7 @@ _VERDICTS: dict[str, tuple[str, Tone, str]] = {
 }
 """Each one's words, tone and colour."""
 _CLEAR = ("worse", "better", "changed")
-_MOST_ROWS, _MOST_OPEN_ROWS = 300, 24
+_MOST_ROWS, _MOST_OPEN_ROWS = 300, 12
 
 
 def diff_title(diff: Diff) -> str:
@@ -48,6 +57,7 @@ def diff_sections(view: DiffView) -> dict[str, Section]:
     """Lay out the sections that every form of a diff has."""
     diff, word = view.diff, view.diff.class_word
     added = (sections.for_diff(view) for sections in all_sections())
+    notes = filter(None, [*diff.notes, _keys(diff)])
     return filled(
         {
             "gates": section(
@@ -63,9 +73,20 @@ def diff_sections(view: DiffView) -> dict[str, Section]:
                 f"By {word}", *_part_changes(view, diff.class_changes, word.capitalize())
             ),
             "slices": section("By slice", *_part_changes(view, diff.slice_changes, "Slice")),
-            "notes": section("How they were compared", *map(Paragraph, diff.notes)),
+            "notes": section("How they were compared", *map(Paragraph, notes)),
         }
     )
+
+
+def _keys(diff: Diff) -> str:
+    """Say how to name the metrics in a gate."""
+    changes = (*diff.changes, *diff.class_changes, *diff.slice_changes, *diff.gap_changes)
+    labels = {change.metric: mid_sentence(change.label) for change in changes}
+    keys = [
+        key if key.replace("_", " ").casefold() == label.casefold() else f"{key} ({label})"
+        for key, label in labels.items()
+    ]
+    return f"In a spec or a gate, the metrics are named {joined(keys, 20)}." if keys else ""
 
 
 def _edits_table(diff: Diff) -> Table | None:
@@ -90,9 +111,10 @@ def _flips_table(view: DiffView) -> Table | None:
         if flips.fixed or flips.broken
     ]
     columns = [Column("Model", "text"), Column("Fixed"), Column("Broken")]
-    caption = "Rows that only the new side gets right, and rows that only the old side did."
-    metrics = dict.fromkeys(flips.by for flips in view.diff.flips if flips.by)
-    if labels := [mid_sentence(view.labels.get(name, name)) for name in metrics]:
+    caption = "Fixed: wrong before, and right now. Broken: right before, and wrong now."
+    metrics = {flips.by for flips in view.diff.flips}
+    by = (mid_sentence(own.label) for own in view.diff.changes if own.metric in metrics)
+    if labels := list(dict.fromkeys(by)):
         noun = view.diff.row_names[1]
         caption = f"{noun.capitalize()} that got better, and {noun} that got worse, by "
         caption += f"{joined(labels)}."
@@ -132,7 +154,7 @@ def _part_changes(view: DiffView, changes: Sequence[Change], part: str) -> list[
             summary = f"All {counted(len(clear), 'clear change')}"
             blocks.append(Folded(summary, [_changes_table(view, clear, part)]))
     elif others:
-        blocks.append(Paragraph(f"No change in a {part.lower()} is clearly more than noise."))
+        blocks.append(Paragraph(f"No {part.lower()} is clearly better or worse."))
     if others:
         summary = counted(len(others), "other change" if clear else "change")
         blocks.append(Folded(summary, [_changes_table(view, others, part)]))
@@ -150,23 +172,21 @@ def _changes_table(
         has_interval = change.low is not None and change.high is not None
         if change.verdict == "unclear" and not has_interval:
             words = "not tested"
-        bounds = f"{signed(change.low)} to {signed(change.high)}"
+        places = decimals_of_change(change.before, change.after)
         was = "" if change.old_model is None else f"was {change.old_model}"
-        delta = Estimate(value=change.delta, low=change.low, high=change.high)
+        reason = change.reason or _rows_behind(change)
+        delta = Estimate(value=change.delta, low=change.low, high=change.high, reason=reason)
+        size = change_cell(delta, places).written(places)
         rows.append(
             [
                 Cell(view.name(change), was, look=view.looks.get(change.model)),
                 *([Cell(_part_name(change))] if part else []),
-                Cell(view.label(change), direction(change.greater_is_better, change.ideal)),
+                Cell(change.label, direction(change.greater_is_better, change.ideal)),
                 Cell(words, tone=tone),
-                number_cell(change.before),
-                number_cell(change.after),
-                Cell(
-                    signed(change.delta),
-                    value=change.delta,
-                    reason=change.reason or _rows_behind(change),
-                ),
-                Cell(bounds if change.low != change.high else "", tone="quiet"),
+                number_cell(change.before, places=places),
+                number_cell(change.after, places=places),
+                replace(size, note=""),
+                Cell(size.note, tone="quiet"),
                 rulers[change.dataset, change.metric].cell(delta, colour),
             ]
         )
@@ -178,30 +198,26 @@ def _changes_table(
     word = view.diff.class_word
     kinds = f"{plural(word)} and slices" if view.diff.class_changes else "slices"
     families = dict.fromkeys([word.capitalize(), "Slice"], f"all {kinds}")
-    family = (families | {"Gap": "all gaps"}).get(part, "each model’s metrics")
+    family = (families | {"Gap": "all gaps"}).get(part, "all of a model’s metrics")
     left_off = len(changes) - len(shown)
     note = (
         f"Not shown: {counted(left_off, 'more row')}; the JSON format has all." if left_off else ""
     )
     return Table(
-        f"New minus old, with {_pairing(shown)}95% intervals that hold together for {family}.",
+        "A change is new minus old. It is within noise if its interval includes 0. "
+        f"The intervals are widened for looking at {family} at once.",
         columns,
         rows,
         note=note,
     )
 
 
-def _pairing(changes: Sequence[Change]) -> str:
-    paired = {change.paired for change in changes if change.low is not None}
-    return "" if len(paired) != 1 else "paired " if paired.pop() else "unpaired "
-
-
 def _rows_behind(change: Change) -> str | None:
     if change.with_folds is None:
         return None
     return (
-        "The change is on the test rows. Its interval and verdict rest on those and on the "
-        f"folds' held-out rows, {change.with_folds:,} in all."
+        "The change is on the test rows. As those are few, its interval and verdict also use "
+        f"the folds: {change.with_folds:,} rows in all."
     )
 
 

@@ -130,7 +130,7 @@ def dataset_page(view: DatasetView) -> Page:
     results, is_home = view.report, not view.addresses.has_overview
     leaderboard = view.top_first(score_tables.leaderboard_table(view), "models")
     pending = score_tables.gates_for_diffs(
-        [rule for rule in results.gate_rules if rule.dataset in (None, view.name)]
+        [rule for rule in results.gate_rules if rule.dataset in (None, view.name)], view.data
     )
     folds = side_by_side([fold_scores_figure(view), fold_rows_figure(view)])
     sections = {

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from reportgen.render.amounts import Amount
 from reportgen.render.blocks import (
     Block,
     Cell,
@@ -16,6 +19,7 @@ from reportgen.render.blocks import (
 )
 from reportgen.render.cells import (
     Ruler,
+    amount_cell,
     count_cell,
     estimate_cell,
     metric_cells,
@@ -25,9 +29,9 @@ from reportgen.render.cells import (
 )
 from reportgen.render.pages.top_box import standing_words
 from reportgen.render.views import DatasetView, ModelView, model_name
-from reportgen.render.wording import counted, joined, spread
-from reportgen.results.notation import DASH, number
-from reportgen.results.types import Finding, FoldScores, Gate, GateOutcome, Subset
+from reportgen.render.wording import counted, joined
+from reportgen.results.notation import DASH, mid_sentence
+from reportgen.results.types import DatasetResult, Finding, FoldScores, Gate, GateOutcome, Subset
 
 _MOST_OPEN_PASSES, _MOST_OPEN_DOUBTS = 30, 3
 _MOST_METRICS_WITH_STRIPS = 6
@@ -73,7 +77,7 @@ def leaderboard_table(view: DatasetView) -> Table:
     columns = [
         Column("Model", "text"),
         Column("Standing", "text", group=ranking or scoring),
-        *([Column(ranking_score, group=ranking)] if ranks_elsewhere else []),
+        *([Column(ranking_score, group=ranking, places=view.places)] if ranks_elsewhere else []),
         *([Column(f"{view.metric_label} interval", "strips", group=scoring)] if has_strips else []),
         *metric_columns(data, scoring),
     ]
@@ -94,7 +98,10 @@ def overview_table(views: Sequence[DatasetView]) -> Table:
     return Table(
         "Each dataset’s primary metric, with 95% intervals.",
         [Column("Model", "text")]
-        + [Column(view.name, note=f"{view.metric_label}, {view.rows}") for view in views],
+        + [
+            Column(view.name, note=f"{view.metric_label}, {view.rows}", places=view.places)
+            for view in views
+        ],
         rows,
         note=_overview_note(views),
     )
@@ -117,30 +124,32 @@ def _overview_cell(model: ModelView | None) -> Cell:
     if model is None:
         return Cell(DASH, reason="the model is not run on this dataset")
     view = model.dataset
-    cell = estimate_cell(model.result.metrics[view.data.primary])
+    estimate, href = model.result.metrics[view.data.primary], view.href(model.name)
     if model.against_baseline == "worse":
-        reason = "it is worse than the baseline"
-        return Cell(cell.text, cell.note, cell.value, reason, "bad", view.href(model.name))
+        return replace(
+            estimate_cell(estimate, "bad"), reason="it is worse than the baseline", href=href
+        )
     leads = model.name == view.data.leader
     mark = "★ " if leads else "≈ " if model.result.standing.tied else ""
-    tone: Tone = "lead" if leads else ""
-    return Cell(mark + cell.text, cell.note, cell.value, cell.reason, tone, view.href(model.name))
+    return replace(estimate_cell(estimate, "lead" if leads else "", mark), href=href)
 
 
 def leader_score(view: DatasetView) -> Cell:
     """Write the leader's primary metric or, where none leads, why that is undefined."""
     leader = view.model(view.data.leader) or view.models[0]
-    return estimate_cell(leader.result.metrics[view.data.primary])
+    return estimate_cell(leader.result.metrics[view.data.primary]).written(view.places)
 
 
 def fold_cell(scores: FoldScores | None) -> Cell:
     """Write a metric's mean and spread over the folds."""
     if scores is None:
         return Cell(DASH, reason="the model is not trained here, so it has no folds")
-    note = "pooled" if scores.pooled else spread(scores.std)
-    if not scores.pooled and 0 < scores.valid < len(scores.folds):
-        note = f"{note} in {counted(scores.valid, 'fold')}".strip()
-    return Cell(number(scores.mean), note, scores.mean, scores.reason)
+    if scores.mean is None:
+        return number_cell(None, scores.reason)
+    if scores.pooled:
+        return amount_cell(Amount(scores.mean), scores.reason, note="pooled")
+    note = f"in {counted(scores.valid, 'fold')}" if scores.valid < len(scores.folds) else ""
+    return amount_cell(Amount(scores.mean, deviation=scores.std), scores.reason, note=note)
 
 
 def folds_table(view: DatasetView) -> Table | None:
@@ -184,10 +193,11 @@ def other_rows_tables(view: DatasetView) -> list[Block]:
     ]
 
 
-def gates_for_diffs(rules: Sequence[Gate]) -> str:
+def gates_for_diffs(rules: Sequence[Gate], data: DatasetResult) -> str:
     """Say which gates a build cannot check."""
+    labels = {name: mid_sentence(info.label) for name, info in data.metrics.items()}
     waiting = [
-        f"the gap in {rule.metric}" if rule.gap or rule.ratio else rule.metric
+        ("the gap in " if rule.gap or rule.ratio else "") + labels.get(rule.metric, rule.metric)
         for rule in rules
         if not rule.against and (rule.not_worse or rule.max_drop is not None)
     ]
@@ -203,7 +213,7 @@ def gates_table(
         [
             outcome_cell(gate),
             Cell(model_name(gate.model, gate.dataset, names_datasets)),
-            Cell(f"{gate_subject(gate)}: {gate.test}"),
+            Cell(f"{gate_subject(gate)}: {gate.test}", _key_note(gate)),
             Cell(gate.message),
         ]
         for gate in sorted(gates, key=lambda gate: (gate.passed, not gate.unsettled))
@@ -247,7 +257,12 @@ def gate_subject(gate: GateOutcome) -> str:
         "on": gate.set,
     }
     given = (f"{words} {name}" for words, name in phrases.items() if name is not None)
-    return " ".join([gate.metric, *given])
+    return " ".join([mid_sentence(gate.label) or gate.metric, *given])
+
+
+def _key_note(gate: GateOutcome) -> str:
+    """Give the name by which the spec knows a gate's metric, if the label does not show it."""
+    return "" if gate.label.casefold() in ("", gate.metric.casefold()) else f"metric: {gate.metric}"
 
 
 def finding_notices(findings: Sequence[Finding]) -> list[Block]:

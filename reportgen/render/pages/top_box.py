@@ -5,7 +5,7 @@ from reportgen.render.sections import analysis_sections
 from reportgen.render.views import DatasetView, ModelView, dataset_views
 from reportgen.render.wording import because, counted, joined, p_value, with_interval
 from reportgen.results.data_measures import THE_DATA
-from reportgen.results.notation import number
+from reportgen.results.notation import number, visible
 from reportgen.results.types import BASELINE, Finding, GateOutcome, Results
 
 
@@ -83,7 +83,7 @@ def _box(model: ModelView, verb: str, details: list[str]) -> TopBox:
     """Head the details with a model's score. A model worse than the baseline is called so."""
     view, is_worse = model.dataset, model.against_baseline == "worse"
     estimate = model.result.metrics[view.data.primary]
-    score = "undefined" if estimate.value is None else with_interval(estimate)
+    score = "undefined" if estimate.value is None else with_interval(estimate, view.places)
     unscored = f", less {estimate.left_out:,} unscored" if estimate.left_out else ""
     verb = "is worse than the baseline, with" if is_worse else verb
     headline = f"{model.name} {verb} {view.metric} {score} on {view.rows}{unscored}."
@@ -119,7 +119,7 @@ def _place(model: ModelView) -> str:
 
 def _distance(model: ModelView, side: str) -> str:
     """Say how far apart the leader and a model are, where they are not tied."""
-    size = number(abs(_lead(model)))
+    size = visible(abs(_lead(model)), model.dataset.places)
     if model.result.standing.p_value is None:
         return f"it is {side} by {size}, which may or may not be chance"
     return f"it is clearly {side}, by {size}"
@@ -132,12 +132,14 @@ def _overtaken(leader: ModelView, rivals: list[ModelView]) -> str:
         model.name: model.result.metrics[view.data.primary].value for model in (leader, *rivals)
     }
     best = view.best(scores.values())
-    if number(best) == number(scores[leader.name]):
+    if view.score(best) == view.score(scores[leader.name]):
         return ""
     name = next(name for name, score in scores.items() if score == best)
     if view.data.ranked_rows is not None:
-        return f"The mean of {name} is better, {number(best)}, but it is not over the same ones."
-    return f"On the {view.rows} alone, {name} scores better: {number(best)}."
+        return (
+            f"The mean of {name} is better, {view.score(best)}, but it is not over the same ones."
+        )
+    return f"On the {view.rows} alone, {name} scores better: {view.score(best)}."
 
 
 def _against_baseline(model: ModelView) -> str:
@@ -147,8 +149,9 @@ def _against_baseline(model: ModelView) -> str:
         return ""
     score = baseline.result.metrics[view.data.primary].value
     if model.against_baseline == "no better":
-        return f"{model.name} does not clearly beat the baseline, which scores {number(score)}."
-    return "" if score is None else f"The baseline scores {number(score)}."
+        scores = view.score(score)
+        return f"{model.name} does not clearly beat the baseline, which scores {scores}."
+    return "" if score is None else f"The baseline scores {view.score(score)}."
 
 
 def _on_unseen_rows(model: ModelView) -> str:
@@ -157,7 +160,8 @@ def _on_unseen_rows(model: ModelView) -> str:
     if unseen is None or estimate is None or estimate.value is None:
         return ""
     rows = counted(unseen.rows, "row")
-    return f"On the {rows} not also in training, its {view.metric} is {with_interval(estimate)}."
+    score = with_interval(estimate, view.places)
+    return f"On the {rows} not also in training, its {view.metric} is {score}."
 
 
 def standing_words(model: ModelView) -> tuple[str, str]:

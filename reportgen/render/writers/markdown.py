@@ -4,12 +4,9 @@ import html
 import re
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from reportgen.diffs.records import Diff
 from reportgen.render.blocks import (
     Block,
-    Cell,
     Code,
     Facts,
     Folded,
@@ -22,9 +19,8 @@ from reportgen.render.blocks import (
 from reportgen.render.pages.diff_top_box import diff_top_box
 from reportgen.render.pages.diff_words import diff_sections, diff_title
 from reportgen.render.views import DiffView
-from reportgen.render.wording import counted, exact, one_line, printable, shortened
+from reportgen.render.wording import counted, one_line, printable, shortened
 from reportgen.render.writers.plain import footnotes, plain_cell, plain_header, without_strips
-from reportgen.results.notation import number
 
 MOST_BYTES = 60_000
 """GitHub takes 65,536 characters in a comment; the rest is room for what a workflow adds."""
@@ -62,8 +58,6 @@ class Writer:
 
     most_rows: int = 1_000_000
     longest_text: int = 1_000_000
-    is_exact: bool = False
-    """Scores keep every stored digit."""
 
     def text(self, text: str, in_table: bool = False) -> str:
         """Shorten and escape one piece of text."""
@@ -110,17 +104,12 @@ class Writer:
         grid = self._grid(
             [plain_header(column) for column in table.columns],
             [column.holds == "numbers" for column in table.columns],
-            [[self._cell(cell, reasons) for cell in row] for row in kept],
+            [[plain_cell(cell, reasons) for cell in row] for row in kept],
         )
         left_off = len(rows) - len(kept)
         notes = [f"Not shown: {counted(left_off, 'more row')}."] if left_off else []
         notes += [*footnotes(reasons), table.note]
         return "\n\n".join(filter(None, [self.text(table.caption), grid, *map(self.text, notes)]))
-
-    def _cell(self, cell: Cell, reasons: list[str]) -> str:
-        is_score = cell.value is not None and cell.text == number(cell.value)
-        text = exact(cell.value or 0.0) if self.is_exact and is_score else cell.text
-        return plain_cell(replace(cell, text=text), reasons)
 
     def _matrix(self, matrix: Matrix) -> str:
         rows = [
@@ -141,8 +130,7 @@ def diff_markdown(diff: Diff) -> str:
     """Write a diff with its caveats and verdict first, shortened until GitHub takes it."""
     view = DiffView(diff)
     sections, verdict = diff_sections(view), diff_top_box(view)
-    is_clear = diff.gates and not diff.caveats
-    mark = {"bad": "❌ ", "warn": "⚠️ "}.get(verdict.tone, "✅ " if is_clear else "")
+    mark = {"bad": "❌ ", "warn": "⚠️ "}.get(verdict.tone, "✅ " if diff.gates else "")
     for most_rows, longest_text in ((300, 2000), (100, 600), (40, 300), (10, 200), (2, 80)):
         writer = Writer(most_rows, longest_text)
         caveats = [writer.text(caveat) for caveat in diff.caveats[:most_rows]]
@@ -153,7 +141,7 @@ def diff_markdown(diff: Diff) -> str:
             "\n>\n".join(f"> ⚠️ {caveat}" for caveat in caveats),
             f"{mark}**{writer.text(verdict.headline)}** {writer.text(verdict.detail)}".strip(),
             "\n".join(
-                f"- **{writer.text(label)}:** {writer.text(text)}"
+                f"- **{writer.text(label)}?** {writer.text(text)}"
                 for label, text in verdict.answers
             ),
         ]

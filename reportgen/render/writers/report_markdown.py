@@ -9,7 +9,7 @@ from reportgen.render.views import dataset_views
 from reportgen.render.writers.markdown import Writer
 from reportgen.results.types import Results
 
-_WRITER = Writer(is_exact=True)
+_WRITER = Writer()
 
 
 def report_markdown(results: Results) -> str:

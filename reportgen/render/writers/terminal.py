@@ -16,7 +16,7 @@ from reportgen.render.pages.score_tables import finding_notices, gates_table, le
 from reportgen.render.pages.top_box import dataset_top_box, gate_summary
 from reportgen.render.views import DiffView, dataset_views
 from reportgen.render.wording import counted, one_line, printable, shortened
-from reportgen.render.writers.plain import footnote_mark, footnotes, without_strips
+from reportgen.render.writers.plain import footnote_mark, footnotes, plain_cell, without_strips
 from reportgen.results.notation import DASH, MINUS
 from reportgen.results.types import GateOutcome, Results
 
@@ -51,7 +51,7 @@ def leaderboard(results: Results) -> str:
             ),
             _verdict(dataset_top_box(view)),
             _table(without_strips(replace(table, rows=rows, note=""))),
-            _gates(view.gates, names_datasets=False),
+            _gates(gate_summary(view.gates), view.gates, names_datasets=False),
             "\n".join(map(_block, findings[:_MOST_LISTED])),
             f"The report has {more}." if len(findings) > _MOST_LISTED else "",
         ]
@@ -66,12 +66,14 @@ def diff_text(diff: "Diff") -> str:
     view = DiffView(diff)
     parts = [_heading(diff_title(diff))]
     parts += [_styled(_wrapped(f"! {caveat}", "  "), "warn") for caveat in diff.caveats]
-    parts.append(_verdict(diff_top_box(view)))
+    verdict = diff_top_box(view)
+    parts += [_verdict(verdict), _gates("Gates", diff.gates, view.has_many_datasets)]
     for name, section in diff_sections(view).items():
         if name != "gates":
             body = "\n".join(filter(None, map(_block, section.blocks)))
             parts.append(f"{_heading(section.title)}\n{body}")
-    return _joined([*parts, _gates(diff.gates, view.has_many_datasets)])
+    # A long diff scrolls its first lines away.
+    return _joined([*parts, _styled(_wrapped(verdict.headline), verdict.tone)])
 
 
 def without_colours(text: str) -> str:
@@ -108,18 +110,22 @@ def _heading(text: str) -> str:
 
 
 def _verdict(verdict: TopBox) -> str:
-    answers = (_wrapped(f"{label}: {text}", "  ") for label, text in verdict.answers)
+    answers = (_wrapped(f"{label}? {text}", "  ") for label, text in verdict.answers)
     return "\n".join(filter(None, [_wrapped(verdict.headline), _wrapped(verdict.detail), *answers]))
 
 
-def _gates(gates: list[GateOutcome], names_datasets: bool) -> str:
+def _gates(heading: str, gates: list[GateOutcome], names_datasets: bool) -> str:
     """Write every failed gate and, where there are few gates, the passed ones too."""
     shown = gates if len(gates) <= _MOST_LISTED else [gate for gate in gates if not gate.passed]
     table = gates_table(shown, names_datasets)
-    lines = [_heading(gate_summary(gates))] if gates else []
+    lines = [_heading(heading)] if gates else []
     for outcome, model, required, found in table.rows if table else []:
-        line = _wrapped(f"{outcome.text}: {model.text}, {required.text} ({found.text})", "  ")
+        line = _wrapped(
+            f"{outcome.text}: {model.text}, {plain_cell(required, [])}. Found: {found.text}.", "  "
+        )
         lines.append(_styled(outcome.text, outcome.tone) + line.removeprefix(outcome.text))
+    if unlisted := len(gates) - len(shown):
+        lines.append(f"{counted(unlisted, 'check')} passed.")
     return "\n".join(lines)
 
 

@@ -11,7 +11,7 @@ from reportgen.render.blocks import (
     section,
     side_by_side,
 )
-from reportgen.render.cells import count_cell
+from reportgen.render.cells import count_cell, share_cell
 from reportgen.render.charts.chart import (
     REFERENCE,
     Axis,
@@ -23,7 +23,7 @@ from reportgen.render.charts.chart import (
 )
 from reportgen.render.sections import TaskSections, each_featured
 from reportgen.render.views import DatasetView, ModelView
-from reportgen.render.wording import counted, percent, quoted
+from reportgen.render.wording import counted, quoted
 from reportgen.results.notation import number
 from reportgen.tasks.clustering.results import ClusterArrays, ClusterResults
 
@@ -51,7 +51,7 @@ class ClusteringSections(TaskSections):
 def _clusters_table(model: ModelView) -> Table | None:
     total = sum(model.result.part(ClusterResults).clusters.values())
     rows = [
-        [Cell(name), count_cell(size), Cell(percent(size / total), value=size)]
+        [Cell(name), count_cell(size), share_cell(size / total)]
         for name, size in model.result.part(ClusterResults).clusters.items()
     ]
     columns = [Column("Cluster", "text"), Column("Rows"), Column("Share")]

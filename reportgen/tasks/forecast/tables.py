@@ -3,10 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 from reportgen.diffs.records import Change
+from reportgen.render.amounts import Amount
 from reportgen.render.blocks import Cell, Column, Table
-from reportgen.render.cells import Ruler, count_cell, estimate_cell, number_cell, text_columns
+from reportgen.render.cells import (
+    Ruler,
+    amount_cell,
+    count_cell,
+    estimate_cell,
+    number_cell,
+    share_cell,
+    text_columns,
+)
 from reportgen.render.views import DiffView, ModelView
-from reportgen.render.wording import count, percent
+from reportgen.render.wording import count
 from reportgen.results.types import Estimate, Subset
 from reportgen.tasks.forecast.figures import shape_of
 from reportgen.tasks.forecast.results import NO_INTERVAL, ForecastResults
@@ -93,7 +102,7 @@ def worsened_table(view: DiffView) -> Table | None:
             [
                 Cell(name, look=view.looks.get(change.model)),
                 Cell(str(change.slice_value)),
-                Cell(view.label(change)),
+                Cell(change.label),
                 number_cell(change.before),
                 number_cell(change.after),
             ]
@@ -123,11 +132,11 @@ def intervals_table(models: Sequence[ModelView]) -> Table | None:
         rows.append(
             [
                 model.cell(),
-                Cell(percent(score.level), value=score.level),
+                share_cell(score.level),
                 Ruler(ends, score.level).cell(score.coverage, model.look.colour),
-                _share_cell(score.coverage),
-                Cell(percent(score.below), value=score.below),
-                Cell(percent(score.above), value=score.above),
+                _estimated_share(score.coverage),
+                share_cell(score.below),
+                share_cell(score.above),
                 number_cell(score.width),
             ]
         )
@@ -144,7 +153,7 @@ def intervals_table(models: Sequence[ModelView]) -> Table | None:
 def quantiles_table(model: ModelView) -> Table | None:
     """Tabulate the share of actual values at or below each of a model's quantiles."""
     rows = [
-        [Cell(f"{score.level:g}", value=score.level), _share_cell(score.share)]
+        [Cell(f"{score.level:g}", value=score.level), _estimated_share(score.share)]
         for score in model.result.part(ForecastResults).quantiles
     ]
     caption = "The share of actual values at or below each quantile, with 95% intervals."
@@ -153,6 +162,6 @@ def quantiles_table(model: ModelView) -> Table | None:
     )
 
 
-def _share_cell(share: Estimate) -> Cell:
-    ends = [percent(end) for end in (share.low, share.high) if end is not None]
-    return Cell(percent(share.value or 0), " to ".join(ends), share.value, share.reason)
+def _estimated_share(share: Estimate) -> Cell:
+    amount = Amount(share.value or 0, share.low, share.high, style="share")
+    return amount_cell(amount, share.reason)

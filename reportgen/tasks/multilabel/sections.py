@@ -14,7 +14,7 @@ from reportgen.render.blocks import (
 from reportgen.render.cells import count_cell, estimate_cell
 from reportgen.render.sections import OverlaySide, TaskSections, left_out
 from reportgen.render.views import DatasetView, DiffView, ModelView
-from reportgen.render.wording import exact, joined, percent, quoted
+from reportgen.render.wording import exact, joined, old_and_new, percent, quoted
 from reportgen.results.notation import number
 from reportgen.tasks.classification.figures.class_curves import class_figures
 from reportgen.tasks.classification.figures.roc import KINDS, PR
@@ -113,7 +113,7 @@ class MultilabelSections(TaskSections):
         most = max(worse, key=lambda change: change.drop)
         return [
             f"For {view.name(most)}, the label {quoted(most.class_name)} lost most: its F1 went "
-            f"from {number(most.before)} to {number(most.after)}."
+            f"from {old_and_new(most.before, most.after)}."
         ]
 
     def overlays(self, old: OverlaySide, new: OverlaySide) -> list[Figure]:

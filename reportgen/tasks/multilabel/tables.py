@@ -3,9 +3,16 @@
 from collections.abc import Sequence
 
 from reportgen.render.blocks import Cell, Column, Table
-from reportgen.render.cells import Ruler, count_cell, estimate_cell, number_cell, text_columns
+from reportgen.render.cells import (
+    Ruler,
+    count_cell,
+    estimate_cell,
+    number_cell,
+    share_cell,
+    text_columns,
+)
 from reportgen.render.views import DatasetView, ModelView
-from reportgen.render.wording import count, exact, percent
+from reportgen.render.wording import count, exact
 from reportgen.results.types import Count, Estimate
 from reportgen.tasks.classification.results import CLASS_METRICS, ClassResults, ClassScores
 from reportgen.tasks.multilabel.results import LabelResults
@@ -113,7 +120,7 @@ def _mistakes_table(
         [
             Cell(name),
             count_cell(wrong),
-            Cell(percent(wrong / whole), f"of {count(whole)}", wrong / whole),
+            share_cell(wrong / whole, f"of {count(whole)}"),
             ruler.cell(Estimate(value=wrong, low=None, high=None), model.look.colour, is_bar=True),
         ]
         for name, wrong, whole in worst[:_MOST_MISTAKEN]

@@ -14,11 +14,11 @@ from reportgen.render.blocks import (
     section,
     side_by_side,
 )
-from reportgen.render.cells import count_cell, estimate_cell, number_cell
+from reportgen.render.cells import change_cell, count_cell, estimate_cell, number_cell
 from reportgen.render.sections import OverlaySide, TaskSections, left_out
 from reportgen.render.views import DatasetView, DiffView, ModelView
-from reportgen.render.wording import count, counted, percent, signed
-from reportgen.results.notation import mid_sentence
+from reportgen.render.wording import count, counted, percent
+from reportgen.results.notation import decimals, mid_sentence
 from reportgen.results.types import BASELINE
 from reportgen.tasks.ranking import figures
 from reportgen.tasks.ranking.cutoffs import KIND_LABELS
@@ -142,12 +142,13 @@ def _list_cells(query: ShownQuery) -> list[Cell]:
 
 def _change_blocks(view: DiffView, found: QueryChanges) -> Iterator[Block | None]:
     yield side_by_side([figures.changes_figure(view, found)])
+    places = decimals(own.value for own in (*found.worse, *found.better))
     rows = [
         [
             Cell(own.query or f"{kind} {place}"),
-            number_cell(own.before),
-            number_cell(own.value),
-            Cell(signed(change), value=change, tone="good" if change > 0 else "bad"),
+            number_cell(own.before, places=places),
+            number_cell(own.value, places=places),
+            change_cell(change, places, "good" if change > 0 else "bad"),
             *_list_cells(own),
         ]
         for kind, queries in (("Loss", found.worse), ("Gain", found.better))

@@ -15,10 +15,11 @@ from reportgen.render.blocks import (
     section,
     side_by_side,
 )
-from reportgen.render.cells import Ruler, count_cell, text_columns
+from reportgen.render.cells import Ruler, change_cell, count_cell, metric_places, text_columns
 from reportgen.render.sections import OverlaySide, TaskSections, left_out
 from reportgen.render.views import DatasetView, DiffView, ModelView
-from reportgen.render.wording import counted, joined, percent, signed
+from reportgen.render.wording import counted, joined, percent
+from reportgen.results.notation import mid_sentence
 from reportgen.tasks.scores.figures import cost_figure, distribution_figure
 from reportgen.tasks.scores.results import Duel, Duels, ItemCounts, Unscored, UnscoredChanges
 
@@ -166,13 +167,12 @@ def _duel_table(view: DatasetView, duels: list[Duel]) -> Table:
     for duel in duels:
         model, other, gap = view.model(duel.model), view.model(duel.other), duel.difference
         assert model is not None and other is not None
-        bounds = "" if gap.low == gap.high else f"{signed(gap.low)} to {signed(gap.high)}"
         rows.append(
             [
                 model.cell(),
                 other.cell(),
                 *map(count_cell, (duel.items, duel.wins, duel.ties, duel.losses)),
-                Cell(signed(gap.value), bounds, gap.value, gap.reason),
+                change_cell(gap, metric_places(view.data, duel.metric)),
                 ruler.cell(gap, model.look.colour),
             ]
         )
@@ -182,7 +182,7 @@ def _duel_table(view: DatasetView, duels: list[Duel]) -> Table:
         Column("Around zero", "strips"),
     ]
     caption = (
-        f"Items on which a model’s score for {duels[0].metric} is "
+        f"Items on which a model’s {mid_sentence(info.label)} is "
         f"{'higher' if info.greater_is_better else 'lower'} (wins), equal or worse than the "
         "other’s, among those that both have scored. Each 95% interval holds on its own."
     )

@@ -10,10 +10,10 @@ from reportgen.render.blocks import (
     present,
     side_by_side,
 )
-from reportgen.render.cells import number_cell
+from reportgen.render.cells import number_cell, share_cell
 from reportgen.render.charts.chart import CLASS_COLOURS, FAINT
 from reportgen.render.views import ModelView, class_looks
-from reportgen.render.wording import counted, percent, quoted
+from reportgen.render.wording import counted, quoted
 from reportgen.tasks.classification.figures.roc import KINDS, CurveKind, NamedCurves, curves_figure
 from reportgen.tasks.classification.results import ClassArrays
 
@@ -61,7 +61,7 @@ def _areas_table(model: ModelView, entries: list[NamedCurves]) -> Table:
         [
             Cell(entry.name, look=entry.look, series=entry.series),
             *(number_cell(kind.area(entry.curves)) for kind in KINDS),
-            Cell(percent(entry.curves.prevalence), value=entry.curves.prevalence),
+            share_cell(entry.curves.prevalence),
         ]
         for entry in entries
     ]

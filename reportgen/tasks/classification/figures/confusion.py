@@ -14,7 +14,7 @@ from reportgen.render.blocks import (
     Tile,
     side_by_side,
 )
-from reportgen.render.cells import count_cell, text_columns
+from reportgen.render.cells import count_cell, share_cell, text_columns
 from reportgen.render.charts.chart import Axis, Chart, Look, names_down, shaded_cells
 from reportgen.render.views import ModelView
 from reportgen.render.wording import count, percent, quoted
@@ -135,7 +135,7 @@ def _commonest_errors(model: ModelView, classes: list[str], counts: Counts) -> T
     for size, actual, predicted in errors(counts)[:_COMMONEST_ERRORS]:
         share = size / sum(counts[actual])
         pair = [Cell(classes[actual]), Cell(answer_names(classes)[predicted])]
-        rows.append([*pair, count_cell(size), Cell(percent(share), value=share)])
+        rows.append([*pair, count_cell(size), share_cell(share)])
     return Table(
         f"The commonest errors of {model.name}, on {model.dataset.rows}.",
         [*text_columns("Actual", "Predicted"), Column("Count"), Column("Share of class")],

@@ -1,0 +1,58 @@
+"""Holds the numbers of a table's cell, so that the table can write a column at one precision."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal, NamedTuple
+
+from reportgen.render.wording import percent, signed
+from reportgen.results.notation import DASH, decimals, number, to_places
+
+
+class Amount(NamedTuple):
+    """Holds a value, with its interval or its standard deviation."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+    deviation: float | None = None
+    style: Literal["score", "change", "share"] = "score"
+    mark: str = ""
+    """Set before the value, such as a star."""
+    places: int | None = None
+    """Its decimals, where its row sets them and not its column."""
+
+    def text(self, places: int | None) -> str:
+        """Write the value."""
+        low, high = self.low, self.high
+        if places is not None and low is not None and high is not None and not low <= 0 <= high:
+            # What is clearly not 0 must not read as 0.
+            places = places if round(self.value, places) else decimals([self.value], digits=1)
+        return self.mark + self._written(self.value, places)
+
+    def spread(self, places: int | None) -> str:
+        """Write the interval or the standard deviation, if there is one."""
+        write = partial(self._written, places=places)
+        if self.deviation is not None:
+            return f"± {write(self.deviation)}"
+        if self.low is None or self.high is None or self.low == self.high:
+            return ""
+        is_plain = self.style == "score" and self.low >= 0
+        return f"{write(self.low)}{DASH if is_plain else ' to '}{write(self.high)}"
+
+    def _written(self, value: float, places: int | None) -> str:
+        if self.style == "share":
+            text = percent(value)
+            return text if "." in text or places == _WHOLE_PERCENT else text.replace("%", ".0%")
+        write = number if places is None else partial(to_places, places=places)
+        return signed(value, write) if self.style == "change" else write(value)
+
+
+_WHOLE_PERCENT, _TENTH_OF_A_PERCENT = 2, 3
+
+
+def shared_places(amounts: Sequence[Amount]) -> int | None:
+    """Choose the decimals for the amounts of one column."""
+    if all(amount.style == "share" for amount in amounts):
+        is_whole = all("." not in percent(amount.value) for amount in amounts)
+        return _WHOLE_PERCENT if is_whole else _TENTH_OF_A_PERCENT
+    return decimals(amount.value for amount in amounts)

@@ -12,7 +12,8 @@ from msgspec.structs import force_setattr, replace
 
 from reportgen.render.amounts import Amount, shared_places
 from reportgen.render.charts.chart import Chart, Look
-from reportgen.results.notation import answer_names
+from reportgen.render.wording import count
+from reportgen.results.notation import answer_names, number
 
 _LONGEST_OPEN_TABLE = 16
 Tone = Literal["", "good", "bad", "warn", "quiet", "lead"]
@@ -62,6 +63,14 @@ class Strip(Struct, frozen=True):
     numbers: StripNumbers
     is_bar: bool = False
 
+    @property
+    def reading(self) -> str:
+        """Say in words what it shows."""
+        value, low, high, reference = self.numbers
+        ends = "" if low is None or high is None else f", from {number(low)} to {number(high)}"
+        text = count(value) if isinstance(value, int) else number(value)
+        return text + ends + (f"; the line is at {number(reference)}" if reference else "")
+
 
 class Cell(Struct, frozen=True):
     """Holds the content of one cell of a table."""
@@ -77,8 +86,8 @@ class Cell(Struct, frozen=True):
     href: str = ""
     look: Look | None = None
     strip: Strip | None = None
-    series: int | None = None
-    """The line in its section's charts that it picks out."""
+    series: str = ""
+    """The series in its section's charts that it picks out."""
     amount: Amount | None = None
     """Numbers that its table has yet to write, into `text` and before `note`."""
 
@@ -134,6 +143,15 @@ class Table(Block, frozen=True):
         return [(name, len(list(run))) for name, run in groupby(names)] if any(names) else []
 
     @property
+    def strips_label(self) -> str:
+        """Find the heading of the column that has the strips' numbers, or else take their own."""
+        own = next(at for at, column in enumerate(self.columns) if column.holds == "strips")
+        rows = [(row, strip.numbers.value) for row in self.rows if (strip := row[own].strip)]
+        nearest_first = sorted(range(len(self.columns)), key=lambda at: abs(at - own - 0.25))
+        same = (at for at in nearest_first if all(row[at].value == value for row, value in rows))
+        return self.columns[next(same, own)].label
+
+    @property
     def reasons(self) -> list[str]:
         """List the cells' distinct footnotes, in the order in which they appear."""
         cells = (cell for row in (*self.rows, *self.footer) for cell in row)
@@ -141,14 +159,12 @@ class Table(Block, frozen=True):
 
 
 class Key(Struct, frozen=True):
-    """Describes one entry of a legend."""
+    """Describes one entry of a legend. It picks out the series that has its label."""
 
     label: str
     look: Look
     shape: Literal["line", "dot", "box"] = "line"
     note: str = ""
-    series: int | None = None
-    """The line in its section's charts that it picks out."""
 
 
 class Figure(Block, frozen=True):

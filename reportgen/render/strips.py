@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from reportgen.render.blocks import Cell, Figure, Key, Table
+from reportgen.render.blocks import Figure, Key, Table
 from reportgen.render.charts.chart import (
     INK,
     REFERENCE,
@@ -41,7 +41,6 @@ def strips_figure(table: Table, title: str, reference_label: str) -> Figure | No
     legend = [Key(reference_label, REFERENCE)] if reference_label and start is not None else []
     if start is not None:
         marks.insert(0, reference(start, start, -0.5, len(rows) - 0.5))
-    label = _label(table, [(row, strip.numbers.value) for row, strip in rows])
     # A model names its row alone; a candidate of a search has a column for each parameter.
     texts = list(takewhile(lambda column: column.holds == "text", table.columns))
     count = 1 if rows[0][0][0].look else max(1, len(texts))
@@ -50,13 +49,5 @@ def strips_figure(table: Table, title: str, reference_label: str) -> Figure | No
         [", ".join(cell.text for cell in row[:count]) for row, _ in rows],
         _MOST_ROWS,
     )
-    chart = Chart(axis_around(label, values), names, marks, 90 + 18 * len(rows))
+    chart = Chart(axis_around(table.strips_label, values), names, marks, 90 + 18 * len(rows))
     return Figure(title, caption, chart, "", legend)
-
-
-def _label(table: Table, rows: list[tuple[list[Cell], float]]) -> str:
-    """Find the heading of the column that has the strips' numbers, or else take their own."""
-    own = next(at for at, column in enumerate(table.columns) if column.holds == "strips")
-    nearest_first = sorted(range(len(table.columns)), key=lambda at: abs(at - own - 0.25))
-    same = (at for at in nearest_first if all(row[at].value == value for row, value in rows))
-    return table.columns[next(same, own)].label

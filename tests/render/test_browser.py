@@ -153,7 +153,10 @@ def test_a_class_can_be_picked_out_and_long_names_leave_the_matrix_whole(browser
     page.locator("#curves tbody").get_by_role("button", name=names[1]).click()
     page.mouse.move(0, 0)
     shown = page.locator("#curves [data-series]:not(.dimmed)")
-    assert shown.evaluate_all("lines => lines.map(line => line.dataset.series)") == ["1", "1"]
+    assert (
+        shown.evaluate_all("lines => lines.map(line => line.dataset.series)")
+        == [f"“{names[1]}”"] * 2
+    )
     page.locator("#curves .legend").first.get_by_role("button", name=names[1]).click()
     assert shown.count() == 6
 

@@ -16,6 +16,7 @@ from reportgen.render.charts.chart import (
     axis_around,
     names_across,
 )
+from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.sections import Sections, each_featured
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import because, count, setting
@@ -126,18 +127,32 @@ def _figure(
     has_folds = view.data.scored_on != "in-sample"
     train_low, train_high, low, high = map(ordered, _band_ends(curve))
     places, scores = ordered(x), ordered(curve.validation)
+    name = "validation" if has_folds else ""
+    x_field = Field(axes[0].label, places, "count" if axes[0].scale == "whole" else "exact")
+
+    def fields(spreads: Values) -> Fields:
+        spread = [Field("SD over the folds", ordered(spreads))] if has_folds else []
+        return ["x" if axes[0].categories else x_field, "y", *spread]
+
     marks: list[Mark] = []
     if has_folds:
         marks += [
-            Band(places, train_low, train_high, _TRAINING.colour),
-            Band(places, low, high, own.colour),
-            Trace(places, ordered(curve.train), _TRAINING, 1.4),
+            Band(places, train_low, train_high, _TRAINING.colour, series="training"),
+            Band(places, low, high, own.colour, series=name),
+            Trace(
+                places,
+                ordered(curve.train),
+                _TRAINING,
+                1.4,
+                series="training",
+                fields=fields(curve.train_std),
+            ),
         ]
     if has_folds and len(x) == 1:
-        marks.append(Dots(places, curve.train, _TRAINING.colour))
-    marks.append(Trace(places, scores, own))
+        marks.append(Dots(places, curve.train, _TRAINING.colour, series="training", fields=()))
+    marks.append(Trace(places, scores, own, series=name, fields=fields(curve.validation_std)))
     if len(x) <= _MOST_DOTS:
-        marks.append(Dots(places, scores, own.colour))
+        marks.append(Dots(places, scores, own.colour, series=name, fields=()))
     return Figure(
         title,
         view.over_folds if has_folds else view.rows,

@@ -5,6 +5,7 @@ from itertools import groupby
 from reportgen.analyses.over_time.results import OverTimeArrays, Timeline, TimelineResults
 from reportgen.render.blocks import Figure, Folded, Section, section, side_by_side
 from reportgen.render.charts.chart import Band, Chart, Dots, Mark, Trace, axis_around, names_across
+from reportgen.render.charts.fields import Fields, interval_field
 from reportgen.render.sections import Sections
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted
@@ -51,11 +52,13 @@ def _figure(
             series.append((model, estimates))
     if not series:
         return None
-    marks: list[Mark] = [band for model, own in series for band in _bands(own, model.look.colour)]
+    marks: list[Mark] = [band for model, own in series for band in _bands(own, model)]
     for model, estimates in series:
         values = [estimate.value for estimate in estimates]
         places = list(range(len(values)))
-        marks += [Trace(places, values, model.look), Dots(places, values, model.look.colour, 3.5)]
+        fields: Fields = ["x", "y", interval_field(estimates)]
+        marks.append(Trace(places, values, model.look, series=model.name, fields=fields))
+        marks.append(Dots(places, values, model.look.colour, 3.5, series=model.name, fields=()))
     label = view.data.metrics[metric].label
     ends = ((each.value, each.low, each.high) for _, estimates in series for each in estimates)
     across = f"{timeline.column}, by {timeline.unit}" if timeline.unit else timeline.column
@@ -67,7 +70,7 @@ def _figure(
     return Figure(f"{label} over time", rows, chart, takeaway, [model.key() for model, _ in series])
 
 
-def _bands(estimates: list[Estimate], colour: str) -> list[Band]:
+def _bands(estimates: list[Estimate], model: ModelView) -> list[Band]:
     """Shade each run of periods that have an interval. A lone period gets a short band."""
     bands = []
     for has_interval, run in groupby(enumerate(estimates), lambda pair: pair[1].low is not None):
@@ -76,7 +79,7 @@ def _bands(estimates: list[Estimate], colour: str) -> list[Band]:
             if len(points) == 1:
                 points = [(points[0][0] + side, *points[0][1:]) for side in (-0.15, 0.15)]
             places, lows, highs = zip(*points, strict=True)
-            bands.append(Band(places, lows, highs, colour))
+            bands.append(Band(places, lows, highs, model.look.colour, series=model.name))
     return bands
 
 

@@ -1,6 +1,10 @@
 """Describes a chart as plain data: all that its picture depends on, and so its key in the cache.
 
 Colours are the names of stylesheet classes, so one picture serves the light and dark themes.
+
+A reader can read each point of a line, each dot and each box. A mark's `fields` say what is then
+shown: by default its place on both axes, and with `fields=()` nothing. Its `series` names the model
+or class that it belongs to, which the key with that label picks out.
 """
 
 import math
@@ -10,6 +14,7 @@ from typing import Literal
 from msgspec import Struct, json
 
 from reportgen.files import digest
+from reportgen.render.charts.fields import BOTH_AXES, Fields
 
 Values = Sequence[float | None]
 """None breaks a line."""
@@ -20,6 +25,8 @@ TALL = 280
 LONGEST_TICK = 18
 INSET_REACH = 0.55
 """How far an inset, with its ticks, reaches into a chart, as a share of each axis."""
+LOG_SCALE = ", log scale"
+"""Ends the label of an axis that would be misread without it."""
 _DASHES: tuple[Dash, ...] = ("solid", "dashed", "dotted", "mixed")
 
 
@@ -55,8 +62,8 @@ class Trace(Struct, frozen=True, tag=True):
     width: float = 1.8
     is_stepped: bool = False
     """Each y holds back to the previous x."""
-    series: int | None = None
-    """Ties it to the keys and cells of its section that have this number, and pick it out."""
+    series: str = ""
+    fields: Fields = BOTH_AXES
 
 
 class Dots(Struct, frozen=True, tag=True):
@@ -66,17 +73,21 @@ class Dots(Struct, frozen=True, tag=True):
     y: Values
     colour: str
     size: float = 5.0
+    """At 0 they are not drawn, and only mark where other marks are read."""
     opacity: float = 1.0
+    series: str = ""
+    fields: Fields = BOTH_AXES
 
 
 class Band(Struct, frozen=True, tag=True):
-    """Shades the area between two lines."""
+    """Shades the area between two lines. Its values belong in the fields of its line."""
 
     x: Values
     low: Values
     high: Values
     colour: str
     opacity: float = 0.16
+    series: str = ""
 
 
 class Boxes(Struct, frozen=True, tag=True):
@@ -86,6 +97,9 @@ class Boxes(Struct, frozen=True, tag=True):
     """Left, right, bottom and top."""
     colour: str
     opacity: float = 1.0
+    """At 0 they are not drawn, and only mark where other marks are read."""
+    series: str = ""
+    fields: Fields = BOTH_AXES
 
 
 class Region(Struct, frozen=True, tag=True):
@@ -98,6 +112,7 @@ class Region(Struct, frozen=True, tag=True):
     colour: str
     opacity: float | None
     """None draws the outline alone."""
+    series: str = ""
 
 
 class Cursor(Struct, frozen=True, tag=True):
@@ -123,6 +138,8 @@ class Axis(Struct, frozen=True):
     """Ticks of its own, in place of round numbers."""
     knee: float | None = None
     """A power of ten. The scale is linear up to about that size, and logarithmic beyond."""
+    categories: Sequence[str] = ()
+    """What stands at 0, 1, 2 and on, in full. Only some of these may have a tick."""
 
 
 class Inset(Struct, frozen=True):
@@ -168,18 +185,19 @@ def axis_with_knee(label: str, knee: float | None, *series: Iterable[float]) -> 
         return axis_around(label, *series)
     bent = axis_around(label, *([math.asinh(value / knee) for value in part] for part in series))
     low, high = (knee * math.sinh(end) for end in (bent.low, bent.high))
-    return Axis(f"{label}, log scale", low, high, knee=knee)
+    return Axis(label + LOG_SCALE, low, high, knee=knee)
 
 
 def names_across(label: str, names: Sequence[str]) -> Axis:
     """Make a horizontal axis with names at 0, 1, 2 and on: as many as fit side by side."""
     longest = min(max(map(len, names)), LONGEST_TICK)
-    return Axis(label, -0.5, len(names) - 0.5, names=_thinned(names, 44 // (longest + 2)))
+    ticks = _thinned(names, 44 // (longest + 2))
+    return Axis(label, -0.5, len(names) - 0.5, names=ticks, categories=names)
 
 
 def names_down(label: str, names: Sequence[str], most: int) -> Axis:
     """Make a vertical axis with at most `most` of the names, from the top down."""
-    return Axis(label, len(names) - 0.5, -0.5, names=_thinned(names, most))
+    return Axis(label, len(names) - 0.5, -0.5, names=_thinned(names, most), categories=names)
 
 
 def _thinned(names: Sequence[str], most: int) -> list[tuple[int, str]]:
@@ -187,49 +205,20 @@ def _thinned(names: Sequence[str], most: int) -> list[tuple[int, str]]:
 
 
 def segments(
-    ends: Iterable[tuple[float, float, float, float]], look: Look, width: float = 1.0
+    ends: Iterable[tuple[float, float, float, float]],
+    look: Look,
+    width: float = 1.0,
+    series: str = "",
 ) -> Trace:
-    """Make one trace of separate straight lines, each given as x, x, y and y."""
+    """Make one trace of separate straight lines, each given as x, x, y and y. None is read."""
     x: list[float | None] = []
     y: list[float | None] = []
     for start_x, end_x, start_y, end_y in ends:
         x += [start_x, end_x, None]
         y += [start_y, end_y, None]
-    return Trace(x, y, look, width)
+    return Trace(x, y, look, width, series=series, fields=())
 
 
 def reference(start_x: float, end_x: float, start_y: float, end_y: float) -> Trace:
     """Make a dashed grey line to compare against, such as the diagonal of chance."""
-    return Trace([start_x, end_x], [start_y, end_y], REFERENCE, 1.0)
-
-
-def shaded_cells(
-    levels: dict[tuple[int, int], int],
-    x_edges: Sequence[float],
-    y_edges: Sequence[float],
-    colour: str,
-    opacities: Sequence[float],
-) -> list[Mark]:
-    """Shade the cells of a grid by level. Equal neighbours merge, to keep dense grids small."""
-    runs: dict[int, list[list[int]]] = {}
-    for (x, y), level in sorted(levels.items(), key=lambda cell: cell[0][::-1]):
-        boxes = runs.setdefault(level, [])
-        if boxes and boxes[-1][1:] == [x, y]:
-            boxes[-1][1] += 1
-        else:
-            boxes.append([x, x + 1, y])
-    return [
-        Boxes(
-            [(x_edges[start], x_edges[end], y_edges[y], y_edges[y + 1]) for start, end, y in boxes],
-            colour,
-            opacities[level],
-        )
-        for level, boxes in sorted(runs.items())
-    ]
-
-
-def histogram_marks(edges: Sequence[float], heights: Sequence[float], colour: str) -> list[Mark]:
-    """Draw a histogram as a shaded outline."""
-    x = [edge for edge in edges for _ in range(2)]
-    y = [0.0, *(height for height in heights for _ in range(2)), 0.0]
-    return [Band(x, [0.0] * len(x), y, colour, 0.25), Trace(x, y, Look(colour), 1.2)]
+    return Trace([start_x, end_x], [start_y, end_y], REFERENCE, 1.0, fields=())

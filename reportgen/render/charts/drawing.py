@@ -34,6 +34,7 @@ from reportgen.render.charts.chart import (
     Values,
     segments,
 )
+from reportgen.render.charts.readouts import readouts
 from reportgen.render.charts.shapes import Area, Shape, inset_shapes, rectangle, shapes_of
 from reportgen.render.charts.svg import Attributes, Box, restyled
 from reportgen.render.charts.ticks import ticks
@@ -73,12 +74,17 @@ def draw(chart: Chart) -> str:
     panel = _Panel(svg_figure, frame, chart.x, chart.y)
     panel.add_axes()
     panel.add(*shapes_of(chart.marks))
-    if chart.inset:
-        _add_inset(panel, chart, chart.inset)
-    return svg_figure.svg()
+    inset = _add_inset(panel, chart, chart.inset) if chart.inset else None
+
+    def places(x: Values, y: Values) -> NDArray[np.float64]:
+        """Find where points are drawn. Those beyond a zoomed chart are in its inset."""
+        found = panel.places(x, y)
+        return np.where(np.isnan(found), inset.places(x, y), found) if inset else found
+
+    return svg_figure.svg(readouts(chart, places))
 
 
-def _add_inset(zoomed: "_Panel", chart: Chart, inset: Inset) -> None:
+def _add_inset(zoomed: "_Panel", chart: Chart, inset: Inset) -> "_Panel":
     frame = zoomed.frame
     width, height = frame.width * INSET_REACH, frame.height * INSET_REACH
     left = frame.x1 - width if inset.side == "right" else frame.x0 + 4
@@ -94,6 +100,7 @@ def _add_inset(zoomed: "_Panel", chart: Chart, inset: Inset) -> None:
     panel.add(*below)
     panel.add_axes()
     panel.add(*above)
+    return panel
 
 
 def _along(axis: Axis, values: Values) -> NDArray[np.float64]:
@@ -136,12 +143,12 @@ class _SvgFigure:
         label = Text(x, y, text, horizontalalignment=align, rotation=turn, rotation_mode="anchor")
         self.add(label, classes)
 
-    def svg(self) -> str:
+    def svg(self, readings: str) -> str:
         output = io.StringIO()
         unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         canvas: Any = FigureCanvasSVG(self.figure)
         canvas.print_svg(output, metadata=unsigned)
-        return restyled(output.getvalue(), self._attributes, WIDTH, self.height)
+        return restyled(output.getvalue(), self._attributes, WIDTH, self.height, readings)
 
 
 class _Panel:
@@ -154,6 +161,13 @@ class _Panel:
 
     def _points(self, x: Values, y: Values) -> NDArray[np.float64]:
         return self._transform.transform(np.c_[_along(self._x, x), _along(self._y, y)])
+
+    def places(self, x: Values, y: Values) -> NDArray[np.float64]:
+        """Find where points are in the SVG, from its top left; NaN if they are out of sight."""
+        points, room = self._points(x, y), self.frame.padded(0.5)
+        points[~((points >= room.min) & (points <= room.max)).all(axis=1)] = np.nan
+        points[:, 1] = self.svg_figure.height - points[:, 1]
+        return points
 
     def add_axes(self) -> None:
         x, y, frame, write = self._x, self._y, self.frame, self.svg_figure.write
@@ -184,8 +198,7 @@ class _Panel:
                 case Trace():
                     self._add_trace(shape)
                 case Dots():
-                    classes = f"dots {shape.colour}"
-                    self._add_dots(shape.x, shape.y, shape.size, shape.opacity, classes)
+                    self._add_dots(shape)
                 case Area():
                     self._add_area(shape)
                 case Cursor():
@@ -199,25 +212,25 @@ class _Panel:
         points = self._points(trace.x, trace.y)
         style: Any = "steps-pre" if trace.is_stepped else "default"
         line = Line2D(*points.T, linewidth=trace.width, drawstyle=style)
-        data = {} if trace.series is None else {"series": str(trace.series)}
         classes = f"line {trace.look.colour} {trace.look.dash}"
-        self.svg_figure.add(line, classes, self._clip(points), **data)
+        self.svg_figure.add(line, classes, self._clip(points), series=trace.series)
 
-    def _add_dots(self, x: Values, y: Values, size: float, opacity: float, classes: str) -> None:
+    def _add_dots(self, dots: Dots) -> None:
         # A line of no length with round ends is a dot, and many of them are one short path.
-        points = self._points(x, y)
+        points = self._points(dots.x, dots.y)
         points = points[((points >= self.frame.min) & (points <= self.frame.max)).all(axis=1)]
         if len(points):
             codes = [Path.MOVETO, Path.LINETO] * len(points)
             path = Path(points.repeat(2, axis=0), codes)
             path.should_simplify = False
-            self.svg_figure.add(PathPatch(path, linewidth=size, alpha=opacity), classes)
+            patch = PathPatch(path, linewidth=dots.size, alpha=dots.opacity)
+            self.svg_figure.add(patch, f"dots {dots.colour}", series=dots.series)
 
     def _add_area(self, area: Area) -> None:
         points = self._points(*np.transpose(area.outline.vertices))
         patch = PathPatch(Path(points, area.outline.codes), linewidth=0, alpha=area.opacity)
         classes = f"area {area.colour} crisp" if area.is_crisp else f"area {area.colour}"
-        self.svg_figure.add(patch, classes, self._clip(points))
+        self.svg_figure.add(patch, classes, self._clip(points), series=area.series)
 
     def _add_cursor(self, cursor: Cursor) -> None:
         (x_scale, _, x_shift), (_, y_scale, y_shift), _ = self._transform.get_matrix()

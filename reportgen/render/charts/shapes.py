@@ -32,6 +32,7 @@ class Area(NamedTuple):
     opacity: float
     is_crisp: bool = False
     """Its edges are not smoothed, so that neighbouring boxes show no seam."""
+    series: str = ""
 
 
 Shape = Trace | Dots | Area | Cursor
@@ -41,11 +42,13 @@ def shapes_of(marks: Iterable[Mark]) -> Iterator[Shape]:
     """Yield the shapes that draw some marks, in order."""
     for mark in marks:
         match mark:
+            case Dots(size=0) | Boxes(opacity=0):
+                pass
             case Band():
-                yield from _area(_band_outlines(mark), mark.colour, mark.opacity)
+                yield from _area(_band_outlines(mark), mark)
             case Boxes():
                 outlines = [rectangle(*corners) for corners in mark.corners]
-                yield from _area(outlines, mark.colour, mark.opacity, is_crisp=True)
+                yield from _area(outlines, mark)
             case Region():
                 yield from _region_shapes(mark)
             case _:
@@ -69,8 +72,10 @@ def rectangle(left: float, right: float, bottom: float, top: float) -> Path:
     return Path(corners, closed=True)
 
 
-def _area(outlines: list[Path], colour: str, opacity: float, is_crisp: bool = False) -> list[Area]:
-    return [Area(Path.make_compound_path(*outlines), colour, opacity, is_crisp)] if outlines else []
+def _area(outlines: list[Path], mark: Band | Boxes | Region) -> Iterator[Area]:
+    if outlines:
+        outline, is_crisp = Path.make_compound_path(*outlines), isinstance(mark, Boxes)
+        yield Area(outline, mark.colour, mark.opacity or 0.0, is_crisp, mark.series)
 
 
 def _band_outlines(band: Band) -> list[Path]:
@@ -95,4 +100,4 @@ def _region_shapes(region: Region) -> Iterator[Shape]:
             yield Trace(line[:, 0], line[:, 1], Look(region.colour), 1.4)
     else:
         pieces = zip(*contours.filled(region.level, np.inf), strict=True)
-        yield from _area([Path(*piece) for piece in pieces], region.colour, region.opacity)
+        yield from _area([Path(*piece) for piece in pieces], region)

@@ -5,8 +5,11 @@ from html import escape
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from reportgen.render.wording import one_line
+
 _NAMESPACE = "{http://www.w3.org/2000/svg}"
 _DECIMAL = re.compile(r"-?\d+\.\d+")
+_STEP = re.compile(r"([ML]) (\S+) (\S+)|z")
 _KEPT_STYLE = re.compile(r"(?<![\w-])(opacity|stroke-width|text-anchor): ([\w.]+)")
 
 
@@ -27,20 +30,27 @@ class Attributes(NamedTuple):
     data: dict[str, str]
 
 
-def restyled(svg: str, attributes: list[Attributes], width: int, height: int) -> str:
+def restyled(svg: str, attributes: list[Attributes], width: int, height: int, readings: str) -> str:
     """Rewrite matplotlib's SVG, giving `attributes[n]` to the artist with the id `mark-n`."""
     elements = []
     for group in ElementTree.fromstring(svg).iter(f"{_NAMESPACE}g"):
         kind, _, place = group.get("id", "").partition("-")
         if kind == "mark":
             elements += [_element(child, attributes[int(place)]) for child in group]
-    return f'<svg viewBox="0 0 {width} {height}" aria-hidden="true">{"".join(elements)}</svg>'
+    # Within single quotes, JSON's own need no escape.
+    data = escape(readings, quote=False).replace("'", "&#39;")
+    return (
+        f'<svg viewBox="0 0 {width} {height}" aria-hidden="true" data-readings=\'{data}\'>'
+        f"{''.join(elements)}</svg>"
+    )
 
 
 def _element(element: ElementTree.Element, wanted: Attributes) -> str:
     pairs = [("class", wanted.classes.removesuffix(" solid"))]
     pairs += _KEPT_STYLE.findall(element.get("style", ""))
-    pairs += [(f"data-{name}", value) for name, value in wanted.data.items()]
+    pairs += [
+        (f"data-{name}", escape(one_line(text))) for name, text in wanted.data.items() if text
+    ]
     shared = " ".join(f'{name}="{value}"' for name, value in pairs)
     if element.tag == f"{_NAMESPACE}text":
         place = f'x="{element.get("x", 0)}" y="{element.get("y", 0)}"'
@@ -48,7 +58,7 @@ def _element(element: ElementTree.Element, wanted: Attributes) -> str:
         if not re.match(r"rotate\(-?0 ", turn):
             place += f' transform="{turn}"'
         return f"<text {shared} {_short(place)}>{escape(element.text or '')}</text>"
-    outline = re.sub(r"\s*([MLCz])\s*", r"\1", _short(element.get("d", "")))
+    outline = _outline(element.get("d", ""))
     if not outline:
         return ""
     path = f'<path {shared} d="{outline}"/>'
@@ -58,6 +68,20 @@ def _element(element: ElementTree.Element, wanted: Attributes) -> str:
     x, y, width, height = (f"{side:.1f}" for side in wanted.clip)
     place = f'x="{x}" y="{y}" width="{width}" height="{height}"'
     return f'<svg {place} viewBox="{x} {y} {width} {height}">{path}</svg>'
+
+
+def _outline(path: str) -> str:
+    """Write a path of straight lines briefly: a level or upright one needs one coordinate."""
+    steps, at = [], ("", "")
+    for command, x, y in _STEP.findall(_short(path)):
+        if command == "L" and y == at[1]:
+            steps.append(f"H{x}")
+        elif command == "L" and x == at[0]:
+            steps.append(f"V{y}")
+        else:
+            steps.append(f"{command}{x} {y}" if command else "z")
+        at = (x, y)
+    return "".join(steps)
 
 
 def _short(coordinates: str) -> str:

@@ -17,6 +17,7 @@ from reportgen.render.charts.chart import (
     names_down,
     segments,
 )
+from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import DatasetView
 from reportgen.render.wording import counted, percent
 from reportgen.results.notation import number
@@ -36,15 +37,19 @@ def fold_scores_figure(view: DatasetView) -> Figure | None:
     if not scored:
         return None
     marks: list[Mark] = []
-    for place, (model, _, values) in enumerate(scored):
+    for place, (model, mean, values) in enumerate(scored):
         # Fanned out in fold order, so that equal scores stay apart.
-        y = [place + 0.4 * ((n + 0.5) / len(values) - 0.5) for n in range(len(values))]
-        marks.append(Dots(values, y, model.look.colour, 7 if len(values) <= 20 else 4, 0.8))
-    means = ((mean, mean, at - 0.3, at + 0.3) for at, (_, mean, _) in enumerate(scored))
+        folds = model.result.cv[view.data.primary].folds
+        y = [place + 0.4 * ((n + 0.5) / len(folds) - 0.5) for n in range(len(folds))]
+        numbers = Field("Fold", range(1, len(folds) + 1), "count")
+        fields: Fields = [numbers, "x", Field("Mean of the folds", [mean] * len(folds))]
+        size = 7 if len(values) <= 20 else 4
+        marks.append(Dots(folds, y, model.look.colour, size, 0.8, model.name, fields))
+        marks.append(segments([(mean, mean, place - 0.3, place + 0.3)], INK, 2.0, model.name))
     chart = Chart(
         axis_around(view.metric_label, *(values for _, _, values in scored)),
         names_down("", [model.name for model, _, _ in scored], len(scored)),
-        [*marks, segments(means, INK, 2.0)],
+        marks,
         height=max(190, 50 + 17 * len(scored)),
     )
     widest, _, values = max(scored, key=lambda entry: max(entry[2]) - min(entry[2]))
@@ -71,7 +76,9 @@ def fold_rows_figure(view: DatasetView) -> Figure | None:
             for start, end in _runs(roles, letter)
         ]
         if corners:
-            marks.append(Boxes(corners, look.colour))
+            shares = [picture.roles[round(box[2])].count(letter) / width for box in corners]
+            share = Field(f"Share of the {width:,} drawn", shares, "percent")
+            marks.append(Boxes(corners, look.colour, series=label, fields=["y", share]))
             legend.append(Key(label, look, "box"))
     order = "in the data’s order" if picture.order == "row" else f"by {picture.order}"
     names = [str(fold + 1) for fold in range(len(picture.roles))]

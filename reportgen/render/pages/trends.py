@@ -21,6 +21,7 @@ from reportgen.render.charts.chart import (
     names_across,
     segments,
 )
+from reportgen.render.charts.fields import Field, Fields, interval_field
 from reportgen.render.histories import Versions
 from reportgen.render.views import MOST_FEATURED, DatasetView
 from reportgen.render.wording import counted, joined
@@ -66,11 +67,19 @@ def trend_figure(
         named.append(moves[0].name)
     others = [name for name in series if name not in named]
     marks: list[Mark] = [
-        Trace(range(len(timeline)), _field_of(series[name], "value"), FAINT, 1.0) for name in others
+        Trace(
+            range(len(timeline)),
+            _field_of(series[name], "value"),
+            FAINT,
+            1.0,
+            series=name,
+            fields=_fields(timeline, series[name]),
+        )
+        for name in others
     ]
     for place, name in reversed(list(enumerate(named))):
         shift = (place - (len(named) - 1) / 2) * 0.07
-        marks += _marks(series[name], looks[name], shift)
+        marks += _marks(timeline, series[name], looks[name], name, shift)
     label = latest.data.metrics[metric].label
     y = _score_axis(label, list(series.values()))
     legend = [Key(name, looks[name]) for name in named]
@@ -89,7 +98,8 @@ def leader_trend(timeline: Timeline, latest: DatasetView) -> Figure | None:
     points = _series(timeline, latest.data, latest.data.primary, None)
     if sum(point is not None for point in points) < 2:
         return None
-    chart = Chart(_version_axis("", timeline), _score_axis("", [points]), _marks(points, INK), 110)
+    marks = _marks(timeline, points, INK, f"The leader’s {latest.metric}")
+    chart = Chart(_version_axis("", timeline), _score_axis("", [points]), marks, 110)
     takeaway = _takeaway(timeline, {f"The leader’s {latest.metric}": points})
     return Figure("Trend", counted(len(timeline), "version"), chart, takeaway)
 
@@ -114,18 +124,25 @@ def _field_of(series: Series, field: str) -> list[float | None]:
     return [getattr(point, field, None) for point in series]
 
 
-def _marks(series: Series, look: Look, shift: float = 0.0) -> list[Mark]:
+def _fields(timeline: Timeline, series: Series) -> Fields:
+    return [Field("Version", [tag for tag, _ in timeline]), "y", interval_field(series)]
+
+
+def _marks(
+    timeline: Timeline, series: Series, look: Look, name: str, shift: float = 0.0
+) -> list[Mark]:
     values, low, high = (_field_of(series, field) for field in ("value", "low", "high"))
     if len(series) > _MOST_WHISKERS:
         x: Sequence[float] = range(len(series))
-        spread: Mark = Band(x, low, high, look.colour, 0.12)
+        spread: Mark = Band(x, low, high, look.colour, 0.12, name)
     else:
         x = [place + shift for place in range(len(series))]
         ends = zip(x, low, high, strict=True)
         whiskers = ((at, at, a, b) for at, a, b in ends if a is not None and b is not None)
-        spread = segments(whiskers, Look(look.colour))
+        spread = segments(whiskers, Look(look.colour), series=name)
     size = 6 if len(series) <= _MOST_WHISKERS else 2.5
-    return [spread, Trace(x, values, look, 1.5), Dots(x, values, look.colour, size)]
+    line = Trace(x, values, look, 1.5, series=name, fields=_fields(timeline, series))
+    return [spread, line, Dots(x, values, look.colour, size, series=name, fields=())]
 
 
 def _score_axis(label: str, series: list[Series]) -> Axis:

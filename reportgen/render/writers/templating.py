@@ -135,6 +135,7 @@ def _environment(own: dict[str, Path]) -> Environment:
     environment.policies["json.dumps_function"] = _json
     environment.filters.update(
         number=number,
+        one_line=wording.one_line,
         percent=wording.percent,
         with_interval=wording.with_interval,
         headings=lambda html: [tuple(map(Markup, found)) for found in _HEADING.findall(html)],

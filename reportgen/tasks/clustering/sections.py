@@ -1,5 +1,7 @@
 """Shows a clusterer's clusters and their silhouettes."""
 
+from math import ceil
+
 from reportgen.render.blocks import (
     Cell,
     Column,
@@ -17,10 +19,12 @@ from reportgen.render.charts.chart import (
     Axis,
     Band,
     Chart,
+    Dots,
     Mark,
     axis_around,
     reference,
 )
+from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.sections import TaskSections, each_featured
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted, quoted
@@ -29,6 +33,7 @@ from reportgen.tasks.clustering.results import ClusterArrays, ClusterResults
 
 _GAP = 0.015
 _THINNEST_NAMED = 0.05
+_READ_POINTS = 150
 
 
 class ClusteringSections(TaskSections):
@@ -68,18 +73,28 @@ def _silhouette_figure(model: ModelView) -> Figure | None:
     gap = min(_GAP, 0.2 / len(profiles))
     x: list[float | None] = []
     y: list[float | None] = []
-    names, left = [], 0.0
+    names, left, readings = [], 0.0, list[Mark]()
     for name, values in profiles.items():
         width = sizes[name] / total
         ordered = [*values[::-1], values[0]][: max(2, len(values))]
-        x += [*(left + width * n / (len(ordered) - 1) for n in range(len(ordered))), None]
+        shares = [n / (len(ordered) - 1) for n in range(len(ordered))]
+        places = [left + width * share for share in shares]
+        x += [*places, None]
         y += [*ordered, None]
+        # Each cluster is read about as finely as it is drawn.
+        step = ceil(len(ordered) / max(2, _READ_POINTS * width))
+        percentiles = Field(
+            "Percentile in the cluster", [1 - share for share in shares[::step]], "percent"
+        )
+        fields: Fields = [Field("Cluster", [name] * len(places[::step])), percentiles, "y"]
+        readings.append(Dots(places[::step], ordered[::step], model.look.colour, 0, fields=fields))
         if width >= _THINNEST_NAMED:
             names.append((left + width / 2, name))
         left += width + gap
     marks: list[Mark] = [
         Band(x, [0.0] * len(x), y, model.look.colour, 0.7),
         reference(-gap, left, silhouettes.mean, silhouettes.mean),
+        *readings,
     ]
     chart = Chart(
         Axis("Clusters; in each, its best rows first", -gap, left, names=names),

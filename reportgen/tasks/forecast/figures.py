@@ -1,7 +1,6 @@
 """Draws forecasts against actual values, and their errors by horizon and by series."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from reportgen.render.blocks import Figure, Key
@@ -21,6 +20,7 @@ from reportgen.render.charts.chart import (
     segments,
     unit_axis,
 )
+from reportgen.render.charts.fields import Field, Fields, interval_field
 from reportgen.render.views import ModelView
 from reportgen.render.wording import count, percent
 from reportgen.results.notation import number
@@ -31,8 +31,6 @@ from reportgen.tasks.forecast.results import (
     ForecastResults,
     Path,
 )
-
-_Values = Sequence[float | None]
 
 
 class Drawn(NamedTuple):
@@ -69,11 +67,17 @@ def path_figure(title: str, rows: str, paths: Sequence[tuple[Drawn, Path]]) -> F
     marks: list[Mark] = []
     legend = [Key("actual", INK), *(Key(line.name, line.look) for line, _ in paths)]
     ends = [first.low, first.high] if len(paths) == 1 and first.level else []
+    when = Field("Mean from" if first.is_pooled else "Time", first.times)
+    actual_fields: Fields = [when, Field("Actual", first.actual)]
+    interval: Fields = []
     if ends and first.level:
-        marks += _bands(x, first.low, first.high, leader.look.colour)
+        marks.append(Band(x, first.low, first.high, leader.look.colour, series=leader.name))
+        interval = [Field(f"{percent(first.level)} interval", first.low, highs=first.high)]
         legend.append(Key(f"{percent(first.level)} interval", Look(leader.look.colour), "box"))
-    marks.append(Trace(x, first.actual, INK, 1.8))
-    marks += [Trace(x, path.forecast, line.look, 1.4) for line, path in reversed(paths)]
+    marks.append(Trace(x, first.actual, INK, 1.8, series="actual", fields=actual_fields))
+    for line, path in reversed(paths):
+        fields = [*actual_fields, Field("Forecast", path.forecast), *interval]
+        marks.append(Trace(x, path.forecast, line.look, 1.4, series=line.name, fields=fields))
     y = axis_around(data.target or "", first.actual, *(path.forecast for _, path in paths), *ends)
     actual, forecast = (sum(filter(None, values)) for values in (first.actual, first.forecast))
     points = sum(value is not None for value in first.actual)
@@ -98,13 +102,6 @@ def _time_ticks(times: Sequence[str]) -> list[tuple[float, str]]:
     return [named[int((tick + 0.5) * len(named) / most)] for tick in range(most)]
 
 
-def _bands(x: _Values, low: _Values, high: _Values, colour: str) -> list[Mark]:
-    """Shade between two lines, wherever both have values."""
-    points = zip(x, low, high, strict=True)
-    runs = [list(run) for is_gap, run in groupby(points, lambda at: None in at) if not is_gap]
-    return [Band(*(list(values) for values in zip(*run, strict=True)), colour) for run in runs]  # type: ignore[call-arg, arg-type]
-
-
 def horizon_figure(lines: Sequence[Drawn]) -> Figure | None:
     """Draw the primary metric at each horizon, with the first model's intervals."""
     view = lines[0].model.dataset
@@ -120,8 +117,11 @@ def horizon_figure(lines: Sequence[Drawn]) -> Figure | None:
         return None
     x = list(range(len(names)))
     low, high = ([getattr(each, end) for each in estimates[0]] for end in ("low", "high"))
-    marks = _bands(x, low, high, lines[0].look.colour)
-    marks += [Trace(x, own, line.look) for line, own in zip(lines, values, strict=True)][::-1]
+    marks: list[Mark] = [Band(x, low, high, lines[0].look.colour, series=lines[0].name)]
+    for line, own, scores in reversed(list(zip(lines, estimates, values, strict=True))):
+        marks.append(
+            Trace(x, scores, line.look, series=line.name, fields=["x", "y", interval_field(own)])
+        )
     chart = Chart(
         names_across("Steps ahead", names),
         axis_around(view.metric_label, *values, low, high),
@@ -145,7 +145,9 @@ def spread_figure(lines: Sequence[Drawn]) -> Figure | None:
     """Draw the share of series whose primary metric is at most each value."""
     view = lines[0].model.dataset
     spreads = [(line, line.model.arrays.part(ForecastArrays).series_spread) for line in lines]
-    traces = [Trace(spread.x, spread.y, line.look) for line, spread in spreads if spread]
+    traces = [
+        Trace(spread.x, spread.y, line.look, series=line.name) for line, spread in spreads if spread
+    ]
     first = spreads[0][1]
     if first is None or any(line.model.dataset.data.primary != view.data.primary for line in lines):
         return None
@@ -178,7 +180,7 @@ def coverage_figure(model: ModelView) -> Figure | None:
     y = axis_around("Actual values within", shares, [level])
     marks = [
         reference(-0.5, len(names) - 0.5, level, level),
-        Trace(list(range(len(names))), shares, model.look),
+        Trace(list(range(len(names))), shares, model.look, series=model.name),
     ]
     chart = Chart(
         names_across("Steps ahead", names), Axis(y.label, y.low, y.high, "percent"), marks
@@ -205,10 +207,11 @@ def quantile_figure(model: ModelView) -> Figure | None:
     )
     levels, shares = map(list, zip(*points, strict=True))
     colour = model.look.colour
+    intervals = interval_field(score.share for score in scores if score.share.value is not None)
     marks: list[Mark] = [
         reference(0, 1, 0, 1),
         segments(bars, Look(colour), 1.5),
-        Dots(levels, shares, colour),
+        Dots(levels, shares, colour, fields=[Field("Quantile", levels, "exact"), "y", intervals]),
     ]
     level, share = max(points, key=lambda point: abs(point[0] - point[1]))
     chart = Chart(unit_axis("Quantile"), unit_axis("Actual values at or below it"), marks)

@@ -14,9 +14,10 @@ from reportgen.render.charts.chart import (
     reference,
     unit_axis,
 )
+from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.sections import OverlaySide
 from reportgen.render.views import DatasetView, ModelView
-from reportgen.render.wording import counted
+from reportgen.render.wording import counted, joined
 from reportgen.results.notation import number
 from reportgen.tasks.classification.figures.roc import (
     BinaryCounts,
@@ -47,14 +48,18 @@ def pooled_figure(
 def size_figure(models: Sequence[ModelView]) -> Figure | None:
     """Draw each label's F1 against how many rows have it, where there are many labels."""
     by_model = [
-        [(own.support, own.f1 or 0.0) for own in scores_by_label(model).values() if own.support]
+        {
+            name: (own.support, own.f1 or 0.0)
+            for name, own in scores_by_label(model).items()
+            if own.support
+        }
         for model in models
     ]
-    points, view = by_model[0], models[0].dataset
+    points, view = list(by_model[0].values()), models[0].dataset
     if len(points) < _FEWEST_DOTS:
         return None
     marks = [
-        _dots([size for size, _ in own], [score for _, score in own], model.look)
+        _dots(own, model.look, model.name)
         for model, own in reversed(list(zip(models, by_model, strict=True)))
     ]
     title = f"{size_column(view).label} with the label"
@@ -86,7 +91,7 @@ def change_figure(old: OverlaySide, new: OverlaySide) -> Figure | None:
     falls = sum(now < was for was, now in pairs.values())
     if len(pairs) < _FEWEST_DOTS or not rises + falls:
         return None
-    dots = _dots([was for was, _ in pairs.values()], [now for _, now in pairs.values()], new.look)
+    dots = _dots(pairs, new.look)
     axes = unit_axis(f"F1 in {old.name}"), unit_axis(f"F1 in {new.name}")
     return Figure(
         "Each label's F1",
@@ -97,9 +102,12 @@ def change_figure(old: OverlaySide, new: OverlaySide) -> Figure | None:
     )
 
 
-def _dots(x: list[float], y: list[float], look: Look) -> Dots:
-    if len(x) <= _MANY_DOTS:
-        return Dots(x, y, look.colour, 6, 0.8)
-    # Rare labels often fall on the same spot.
-    spots = list(dict.fromkeys(zip(x, (round(value, 3) for value in y), strict=True)))
-    return Dots([spot[0] for spot in spots], [spot[1] for spot in spots], look.colour, 3.5, 0.55)
+def _dots(points: dict[str, tuple[float, float]], look: Look, model: str = "") -> Dots:
+    """Draw a dot for each label. Rare labels often fall on the same spot, and then share one."""
+    spots: dict[tuple[float, float], list[str]] = {}
+    for name, point in points.items():
+        spots.setdefault(point, []).append(name)
+    x, y = [spot[0] for spot in spots], [spot[1] for spot in spots]
+    size, opacity = (6, 0.8) if len(points) <= _MANY_DOTS else (3.5, 0.55)
+    fields: Fields = [Field("Label", [joined(names, 3) for names in spots.values()]), "x", "y"]
+    return Dots(x, y, look.colour, size, opacity, model, fields)

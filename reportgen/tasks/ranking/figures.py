@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.render.blocks import Figure, Key
+from reportgen.render.charts.bins import histogram_marks
 from reportgen.render.charts.chart import (
     Axis,
     Band,
@@ -12,10 +13,10 @@ from reportgen.render.charts.chart import (
     Mark,
     Trace,
     axis_around,
-    histogram_marks,
     reference,
     unit_axis,
 )
+from reportgen.render.charts.fields import Field, Fields, interval_field
 from reportgen.render.sections import OverlaySide
 from reportgen.render.views import DiffView, ModelView
 from reportgen.render.wording import counted, joined, percent, signed
@@ -37,14 +38,15 @@ def depth_figure(kind: str, sides: Sequence[OverlaySide], has_band: bool = False
         depth for depth in stored[0][1].depths if all(depth in own.depths for _, own in stored)
     ]
     quoted = max(depth for depth in shared if depth <= _USUAL_DEPTH)
-    for place, (side, arrays) in reversed(list(enumerate(stored))):
+    for side, arrays in reversed(stored):
         estimates = arrays.by_depth[kind]
         values = [estimate.value for estimate in estimates]
         if has_band and side is sides[0]:
             lows, highs = ([getattr(each, end) for each in estimates] for end in ("low", "high"))
-            marks.append(Band(arrays.depths, lows, highs, side.look.colour))
+            marks.append(Band(arrays.depths, lows, highs, side.look.colour, series=side.name))
             tops += highs
-        marks.append(Trace(arrays.depths, values, side.look, series=place))
+        fields: Fields = [Field("k", arrays.depths, "count"), "y", interval_field(estimates)]
+        marks.append(Trace(arrays.depths, values, side.look, series=side.name, fields=fields))
         tops += values
     depths = max((arrays.depths for _, arrays in stored), key=len)
     ticks = [(depth, f"{depth:,}") for depth in depths if len(depths) < 9 or str(depth)[0] == "1"]
@@ -60,7 +62,7 @@ def depth_figure(kind: str, sides: Sequence[OverlaySide], has_band: bool = False
         f"{rows}, with a 95% band" if has_band else rows,
         Chart(x, unit_axis(f"{label} at k", high=top), marks),
         f"In the top {quoted}, {mid_sentence(label)} is {joined(said)}.",
-        [Key(side.name, side.look, series=place) for place, side in enumerate(sides)],
+        [Key(side.name, side.look) for side in sides],
     )
 
 
@@ -73,7 +75,7 @@ def spread_figure(model: ModelView) -> Figure | None:
     chart = Chart(
         unit_axis(f"{label} of a query"),
         Axis("Queries", 0, max(heights) * 1.05, "whole"),
-        histogram_marks([tenth / 10 for tenth in range(11)], heights, model.look.colour),
+        histogram_marks([tenth / 10 for tenth in range(11)], heights, model.look.colour, label),
     )
     takeaway = (
         f"Of the queries, {percent(arrays.queries_at_zero / total)} score 0, "
@@ -86,10 +88,11 @@ def changes_figure(view: DiffView, found: QueryChanges) -> Figure:
     """Draw each query's change as a bar, from the worst to the best."""
     colour, count = view.looks.get(found.model, Look("c0")).colour, len(found.changes)
     bars = [(at / count, (at + 1) / count, 0.0, change) for at, change in enumerate(found.changes)]
+    bars = [bar for bar in bars if bar[3]]
     chart = Chart(
         Axis("Queries, the largest loss first", -0.01, 1.01, "percent"),
         axis_around(f"Change in {mid_sentence(found.metric)}", found.changes, [0]),
-        [Boxes([bar for bar in bars if bar[3]], colour, 0.7), reference(0, 1, 0, 0)],
+        [Boxes(bars, colour, 0.7, fields=["y"]), reference(0, 1, 0, 0)],
     )
     takeaway = (
         f"A query’s change runs from {signed(found.changes[0])} to {signed(found.changes[-1])}."

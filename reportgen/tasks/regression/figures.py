@@ -5,19 +5,19 @@ from collections.abc import Callable
 from itertools import accumulate
 
 from reportgen.render.blocks import Figure, Key
+from reportgen.render.charts.bins import bin_field, cumulative_trace, histogram_marks, shaded_cells
 from reportgen.render.charts.chart import (
     REFERENCE,
     TALL,
     Axis,
     Chart,
+    Dots,
     Look,
     Mark,
-    Trace,
     axis_with_knee,
-    histogram_marks,
     reference,
-    shaded_cells,
 )
+from reportgen.render.charts.fields import Field
 from reportgen.render.sections import OverlaySide
 from reportgen.render.views import ModelView
 from reportgen.render.wording import counted, signed
@@ -29,7 +29,7 @@ _OPACITIES = (0.36, 0.56, 0.78, 1.0)
 RESIDUAL = "Actual − predicted"
 
 
-def _density(model: ModelView, density: Density) -> tuple[list[Mark], Key]:
+def _density(model: ModelView, density: Density, *labels: str) -> tuple[list[Mark], Key]:
     most = max(rows for _, _, rows in density.cells)
     top = len(_OPACITIES) - 1
     levels = {
@@ -38,6 +38,16 @@ def _density(model: ModelView, density: Density) -> tuple[list[Mark], Key]:
     }
     colour = model.look.colour
     marks = shaded_cells(levels, density.x_edges, density.y_edges, colour, _OPACITIES)
+    across, up, counts = zip(*density.cells, strict=True)
+    middles, fields = [], []
+    for label, edges, bins in zip(
+        labels, (density.x_edges, density.y_edges), (across, up), strict=True
+    ):
+        middles.append([(edges[at] + edges[at + 1]) / 2 for at in bins])
+        fields.append(bin_field(label, [edges[at] for at in bins], [edges[at + 1] for at in bins]))
+    marks.append(
+        Dots(middles[0], middles[1], colour, 0, fields=[*fields, Field("Rows", counts, "count")])
+    )
     return marks, Key(f"up to {counted(most, 'row')} a cell", Look(colour), "box")
 
 
@@ -67,7 +77,7 @@ def predicted_figure(model: ModelView) -> Figure | None:
     arrays = model.arrays.part(ResidualArrays)
     if arrays.predicted_by_actual is None or not arrays.predicted_by_actual.cells:
         return None
-    marks, key = _density(model, arrays.predicted_by_actual)
+    marks, key = _density(model, arrays.predicted_by_actual, "Actual", "Predicted")
     x, y = (
         _shared_axis(model, label, lambda own: _x_edges(own.predicted_by_actual))
         for label in ("Actual", "Predicted")
@@ -89,7 +99,7 @@ def residuals_figure(model: ModelView) -> Figure | None:
     arrays = model.arrays.part(ResidualArrays)
     if arrays.residual_by_predicted is None or not arrays.residual_by_predicted.cells:
         return None
-    marks, key = _density(model, arrays.residual_by_predicted)
+    marks, key = _density(model, arrays.residual_by_predicted, "Predicted", RESIDUAL)
     x = _shared_axis(model, "Predicted", lambda own: _x_edges(own.residual_by_predicted))
     takeaway = "Rows above the line were predicted too low, and those below it too high."
     if arrays.residual_summary:
@@ -112,7 +122,7 @@ def residual_spread_figure(model: ModelView) -> Figure | None:
     chart = Chart(
         _residual_axis(model),
         Axis("Weight" if model.dataset.data.weighted else "Rows", 0, top, "whole"),
-        [*histogram_marks(edges, heights, model.look.colour), reference(0, 0, 0, top)],
+        [*histogram_marks(edges, heights, model.look.colour, RESIDUAL), reference(0, 0, 0, top)],
         TALL,
     )
     takeaway = "Rows to the right of the line were predicted too low."
@@ -141,13 +151,14 @@ def residual_overlay(old: OverlaySide, new: OverlaySide) -> Figure | None:
         if residuals is None or not any(residuals.counts["residual"]):
             return None
         edges += residuals.edges
-        traces.append(Trace(residuals.edges, _shares_below(residuals), side.look))
+        shares = _shares_below(residuals)
+        traces.append(cumulative_trace(residuals.edges, shares, side.look, RESIDUAL, side.name))
         if middle := _middle_range(side.model):
             ranges.append(f"{middle} in {side.name}")
     knee = new.model.arrays.part(ResidualArrays).residual_knee
     chart = Chart(
         axis_with_knee(RESIDUAL, knee, edges),
-        Axis("Rows at or below it", -0.02, 1.02, "percent"),
+        Axis("Rows below it", -0.02, 1.02, "percent"),
         traces,
     )
     takeaway = "The steeper a line is at 0, the smaller that version’s errors."

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
+from msgspec.structs import replace
+
 from reportgen.render.blocks import Figure, Key
+from reportgen.render.charts.bins import cumulative_trace, histogram_marks
 from reportgen.render.charts.chart import (
     REFERENCE,
     Axis,
@@ -14,10 +17,10 @@ from reportgen.render.charts.chart import (
     Mark,
     Trace,
     axis_around,
-    histogram_marks,
     names_across,
     segments,
 )
+from reportgen.render.charts.fields import Field, Fields, interval_field
 from reportgen.render.sections import OverlaySide
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import joined, percent
@@ -79,7 +82,8 @@ def _bars(spreads: list[_Spread], values: list[float], label: str) -> Chart:
         shares = _shares(spread)
         lefts = {value: values.index(value) - 0.4 + order * width for value in shares}
         corners = [(left, left + 0.92 * width, 0.0, shares[value]) for value, left in lefts.items()]
-        marks.append(Boxes(corners, side.look.colour))
+        fields: Fields = [Field(label, [*shares], "exact"), "y"]
+        marks.append(Boxes(corners, side.look.colour, series=side.name, fields=fields))
         top = max(top, *shares.values())
     x = names_across(label, [f"{value:.3g}" for value in values])
     return Chart(x, Axis("Share of items", 0, top * 1.05, "percent"), marks)
@@ -88,7 +92,7 @@ def _bars(spreads: list[_Spread], values: list[float], label: str) -> Chart:
 def _histogram(side: OverlaySide, spread: Histogram, label: str) -> Chart:
     shares = list(_shares(spread).values())
     y = Axis("Share of items", 0, max(shares) * 1.05, "percent")
-    marks = histogram_marks(spread.edges, shares, side.look.colour)
+    marks = histogram_marks(spread.edges, shares, side.look.colour, label, has_outliers=True)
     return Chart(axis_around(label, spread.edges), y, marks)
 
 
@@ -97,11 +101,18 @@ def _cumulative(spreads: list[_Spread], label: str) -> Chart:
     for side, spread in spreads:
         x, y = spread.edges, [0.0, *accumulate(_shares(spread).values())]
         if _is_exact(spread):
+            # Each value has a step, which is read at its top.
+            tops = Field(label, [end for edge in x for end in (None, edge)], "exact")
             x, y = (
                 [edge for edge in x for _ in range(2)],
                 [each for each in y for _ in range(2)][1:-1],
             )
-        traces.append(Trace(x, y, side.look))
+            traces.append(Trace(x, y, side.look, series=side.name, fields=[tops, "y"]))
+        else:
+            trace = cumulative_trace(x, y, side.look, label, side.name)
+            traces.append(
+                replace(trace, fields=[trace.fields[0], Field("Items below it", y, "percent")])
+            )
     x_axis = axis_around(label, *(trace.x for trace in traces))
     return Chart(x_axis, Axis("Items at or below it", -0.02, 1.02, "percent"), traces)
 
@@ -115,7 +126,9 @@ def cost_figure(view: DatasetView, quality: str, cost: str) -> Figure | None:
         if across.value is not None and up.value is not None:
             x, y = across.value, up.value
             bars = [(*_ends(across, x), y, y), (x, x, *_ends(up, y))]
-            marks += [segments(bars, Look(model.look.colour)), Dots([x], [y], model.look.colour, 7)]
+            fields: Fields = ["x", interval_field([across]), "y", interval_field([up])]
+            marks.append(segments(bars, Look(model.look.colour), series=model.name))
+            marks.append(Dots([x], [y], model.look.colour, 7, series=model.name, fields=fields))
             points.append((model, x, y))
     if len(points) < 2:
         return None
@@ -125,7 +138,9 @@ def cost_figure(view: DatasetView, quality: str, cost: str) -> Figure | None:
             unbeaten.append(point)
     labels = [view.data.metrics[name].label for name in (cost, quality)]
     traces = [mark for mark in marks if isinstance(mark, Trace)]
-    line = Trace([x for _, x, _ in unbeaten], [y for _, _, y in unbeaten], REFERENCE, 1.0)
+    line = Trace(
+        [x for _, x, _ in unbeaten], [y for _, _, y in unbeaten], REFERENCE, 1.0, fields=()
+    )
     chart = Chart(
         axis_around(f"{labels[0]} (lower is better)", *(trace.x for trace in traces)),
         axis_around(labels[1], *(trace.y for trace in traces)),

@@ -41,8 +41,8 @@ def _entries(model: ModelView) -> list[NamedCurves]:
     weakest = sorted(ranking, key=lambda name: ranking[name].average_precision)[:_WEAKEST_NAMED]
     named = ranking if len(ranking) <= _MOST_NAMED else weakest
     return [
-        NamedCurves(name, looks[name] if name in named else FAINT, curves, series=place)
-        for place, (name, curves) in enumerate(ranking.items())
+        NamedCurves(name, looks[name] if name in named else FAINT, curves)
+        for name, curves in ranking.items()
     ]
 
 
@@ -59,7 +59,7 @@ def _figure(kind: CurveKind, model: ModelView, entries: list[NamedCurves], which
 def _areas_table(model: ModelView, entries: list[NamedCurves]) -> Table:
     rows = [
         [
-            Cell(entry.name, look=entry.look, series=entry.series),
+            Cell(entry.name, look=entry.look, series=quoted(entry.name)),
             *(number_cell(kind.area(entry.curves)) for kind in KINDS),
             share_cell(entry.curves.prevalence),
         ]

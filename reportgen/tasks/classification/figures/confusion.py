@@ -1,6 +1,7 @@
 """Shows confusion matrices: tables for a few classes, a map and the commonest errors for many."""
 
 from collections.abc import Sequence
+from heapq import nlargest
 
 from reportgen.render.blocks import (
     Block,
@@ -15,7 +16,9 @@ from reportgen.render.blocks import (
     side_by_side,
 )
 from reportgen.render.cells import count_cell, share_cell, text_columns
-from reportgen.render.charts.chart import Axis, Chart, Look, names_down, shaded_cells
+from reportgen.render.charts.bins import shaded_cells
+from reportgen.render.charts.chart import Axis, Chart, Dots, Look, names_down
+from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import ModelView
 from reportgen.render.wording import count, percent, quoted
 from reportgen.results.notation import answer_names
@@ -25,6 +28,7 @@ from reportgen.tasks.classification.results import ClassResults
 Counts = Sequence[Sequence[Count]]
 MOST_TABULATED_CLASSES = 15
 _COMMONEST_ERRORS = 10
+_MOST_READ = 2000
 _OPACITIES = (0.3, 0.5, 0.75, 1.0)
 
 
@@ -121,13 +125,38 @@ def _map(model: ModelView, classes: list[str], counts: Counts, takeaway: str) ->
     chart = Chart(
         Axis(x_label, across[0], across[-1], names=[]),
         names_down("Actual class", classes, 16),
-        shaded_cells(right, across, edges, "right", _OPACITIES)
-        + shaded_cells(wrong, across, edges, "wrong", _OPACITIES),
+        [
+            *shaded_cells(right, across, edges, "right", _OPACITIES, "correct"),
+            *shaded_cells(wrong, across, edges, "wrong", _OPACITIES, "wrong"),
+            _readable_cells(model, classes, counts, [*right, *wrong]),
+        ],
         height=320,
     )
     legend = [Key("correct", Look("right"), "box"), Key("wrong", Look("wrong"), "box")]
     rows = f"{model.dataset.rows}; stronger is a larger share of the actual class"
     return Figure(model.name, rows, chart, takeaway, legend)
+
+
+def _readable_cells(
+    model: ModelView, classes: list[str], counts: Counts, cells: list[tuple[int, int]]
+) -> Dots:
+    """Mark the cells, given by column and row, to be read. Of very many, the largest are."""
+    largest = nlargest(
+        _MOST_READ, cells, lambda cell: (cell[0] == cell[1], counts[cell[1]][cell[0]])
+    )
+    cells = sorted(largest, key=lambda cell: cell[::-1])
+    sizes, totals, answers = (
+        [counts[y][x] for x, y in cells],
+        list(map(sum, counts)),
+        answer_names(classes),
+    )
+    fields: Fields = [
+        "y",
+        Field("Predicted class", [answers[x] for x, _ in cells]),
+        Field("Weight" if model.dataset.data.weighted else "Count", sizes, "count"),
+        Field("Share of the actual class", [counts[y][x] / totals[y] for x, y in cells], "percent"),
+    ]
+    return Dots([x for x, _ in cells], [y for _, y in cells], "ink", 0, fields=fields)
 
 
 def _commonest_errors(model: ModelView, classes: list[str], counts: Counts) -> Table:

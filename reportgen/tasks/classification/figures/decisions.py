@@ -13,12 +13,13 @@ from reportgen.render.charts.chart import (
     Mark,
     Trace,
     axis_around,
+    reference,
     unit_axis,
 )
 from reportgen.render.views import ModelView
 from reportgen.render.wording import exact, joined
 from reportgen.results.notation import number
-from reportgen.tasks.classification.figures.slider import threshold_axis
+from reportgen.tasks.classification.figures.slider import threshold_axis, threshold_field
 from reportgen.tasks.classification.results import ClassArrays, Sweep
 
 _EVERY_ROW = Look("ink", "dotted")
@@ -82,10 +83,14 @@ def decision_curve(models: Sequence[ModelView]) -> Figure | None:
     useful = (threshold for curve in curves for threshold in curve.best_run)
     reach = min(1.0, max(2 * prevalence, 1.25 * max(useful, default=0.0)))
     steps = [min(0.999, reach * step / 50) for step in range(51)]
+    every_row = [_of_every_row(prevalence, step) for step in steps]
     marks: list[Mark] = [
-        Trace([0, reach], [0, 0], REFERENCE, 1.0),
-        Trace(steps, [_of_every_row(prevalence, step) for step in steps], _EVERY_ROW, 1.2),
-        *(Trace(curve.thresholds, curve.values, curve.model.look) for curve in reversed(curves)),
+        reference(0, reach, 0, 0),
+        Trace(steps, every_row, _EVERY_ROW, 1.2, series="flag every row"),
+        *(
+            Trace(curve.thresholds, curve.values, curve.model.look, series=curve.model.name)
+            for curve in reversed(curves)
+        ),
     ]
     chart = Chart(
         unit_axis("Probability from which acting is worthwhile", 0, reach),
@@ -123,7 +128,11 @@ def cost_figure(model: ModelView) -> Figure | None:
         return None
     x, places = threshold_axis(sweep)
     lowest = min(range(len(places)), key=sweep.costs.__getitem__)
-    marks: list[Mark] = [Trace(places, sweep.costs, model.look)]
+    marks: list[Mark] = [
+        Trace(
+            places, sweep.costs, model.look, series=model.name, fields=[threshold_field(sweep), "y"]
+        )
+    ]
     legend = [model.key()]
     takeaway = (
         f"The cost is lowest, at {number(sweep.costs[lowest])}, near "
@@ -132,7 +141,7 @@ def cost_figure(model: ModelView) -> Figure | None:
     )
     if sweep.operating is not None:
         own = sweep.thresholds.index(sweep.operating)
-        marks.append(Dots([places[own]], [sweep.costs[own]], model.look.colour, 7.5))
+        marks.append(Dots([places[own]], [sweep.costs[own]], model.look.colour, 7.5, fields=()))
         legend.append(Key("operating point", Look(model.look.colour), "dot"))
     chart = Chart(x, axis_around("Expected cost", sweep.costs), marks)
     return Figure("Cost by threshold", model.dataset.rows, chart, takeaway, legend)

@@ -24,6 +24,7 @@ from reportgen.render.charts.chart import (
     reference,
     unit_axis,
 )
+from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted, percent, quoted
 from reportgen.results.arrays import Line
@@ -87,8 +88,6 @@ class NamedCurves(NamedTuple):
     look: Look
     curves: RankingCurves
     outcome: BinaryCounts | None = None
-    series: int | None = None
-    """Its number within a section, if a reader can pick it out."""
 
 
 class CurveKind(NamedTuple):
@@ -157,8 +156,6 @@ def models_overlaid(kind: CurveKind, view: DatasetView) -> Figure | None:
     entries = [entry for model in view.rivals if (entry := positive_curves(model))]
     if not entries:
         return None
-    if entries[1:]:
-        entries = [entry._replace(series=place) for place, entry in enumerate(entries)]
     named = entries if len(entries) <= COLOURS else entries[: len(view.featured)]
     rows = finding_words(view.data.positive, view)
     return curves_figure(kind, rows, named, entries[len(named) :], "model")
@@ -176,20 +173,15 @@ def curves_figure(
     """Draw some named curves over any faint others, zoomed in if they all hug the corner."""
     entries = [*named, *others]
     marks, legend = _chance(kind, entries)
-    for entry in others:
-        line = kind.line(entry.curves)
-        marks.append(Trace(line.x, line.y, FAINT, 1.0, kind is PR, entry.series))
-    for entry in reversed(named):
-        line = kind.line(entry.curves)
-        marks.append(Trace(line.x, line.y, entry.look, is_stepped=kind is PR, series=entry.series))
+    marks += [_trace(kind, entry, FAINT, 1.0) for entry in others]
+    marks += [_trace(kind, entry, entry.look, 1.8) for entry in reversed(named)]
     for entry in reversed(named):
         if entry.outcome:
             x, y = kind.point(entry.outcome)
-            marks += [Dots([x], [y], "paper", 10), Dots([x], [y], entry.look.colour, 7.5)]
-    keys = [
-        Key(entry.name, entry.look, note=number(kind.area(entry.curves)), series=entry.series)
-        for entry in named
-    ]
+            fields: Fields = ["x", "y", Field("", ["operating point"])]
+            marks.append(Dots([x], [y], "paper", 10, series=entry.name, fields=()))
+            marks.append(Dots([x], [y], entry.look.colour, 7.5, series=entry.name, fields=fields))
+    keys = [Key(entry.name, entry.look, note=number(kind.area(entry.curves))) for entry in named]
     if others:
         keys.append(Key(counted(len(others), f"other {noun}", f"other {plural(noun)}"), FAINT))
     if any(entry.outcome for entry in named):
@@ -204,6 +196,13 @@ def curves_figure(
         chart = _zoomed(kind, chart, span)
         takeaway += " The inset has the whole range."
     return Figure(kind.title, rows, chart, takeaway, keys + legend)
+
+
+def _trace(kind: CurveKind, entry: NamedCurves, look: Look, width: float) -> Trace:
+    line = kind.line(entry.curves)
+    # Where no row is flagged there is no precision: that point only starts the first step.
+    x = Field(kind.x_label, [None, *line.x[1:]] if kind is PR else line.x)
+    return Trace(line.x, line.y, look, width, kind is PR, entry.name, [x, "y"])
 
 
 def _chance(kind: CurveKind, entries: Sequence[NamedCurves]) -> tuple[list[Mark], list[Key]]:
@@ -271,7 +270,7 @@ def gain_figure(model: ModelView) -> Figure | None:
     chart = Chart(
         Axis("Rows taken, highest scores first", -0.02, 1.02, "percent"),
         Axis("Positives found", -0.02, 1.02, "percent"),
-        [reference(0, 1, 0, 1), Trace(gain.x, gain.y, model.look)],
+        [reference(0, 1, 0, 1), Trace(gain.x, gain.y, model.look, series=model.name)],
     )
     taken, found = _nearest(gain, 0.2)
     takeaway = (
@@ -290,7 +289,7 @@ def lift_figure(model: ModelView) -> Figure | None:
     chart = Chart(
         Axis("Rows taken, highest scores first", -0.02, 1.02, "percent"),
         axis_around("Lift", lift, [1]),
-        [reference(0, 1, 1, 1), Trace(x, lift, model.look)],
+        [reference(0, 1, 1, 1), Trace(x, lift, model.look, series=model.name)],
     )
     taken, found = _nearest(gain, 0.1)
     takeaway = (

@@ -1,6 +1,7 @@
 """Draws a classifier's scores: their spread and their calibration."""
 
 from reportgen.render.blocks import Figure, Key
+from reportgen.render.charts.bins import histogram_marks
 from reportgen.render.charts.chart import (
     REFERENCE,
     Axis,
@@ -9,11 +10,11 @@ from reportgen.render.charts.chart import (
     Look,
     Mark,
     axis_around,
-    histogram_marks,
     reference,
     segments,
     unit_axis,
 )
+from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import ModelView, class_looks
 from reportgen.render.wording import SCALE_LABELS, count, counted, exact, percent, quoted
 from reportgen.results.notation import number
@@ -35,10 +36,13 @@ def distribution_figure(model: ModelView) -> Figure | None:
         if (total := sum(cells))
     }
     top = max(max(heights) for heights in shares.values()) * 1.05
+    label = f"{SCALE_LABELS[sweep.scale]} of {quoted(model.dataset.data.positive)}"
     marks = [
         mark
         for name, heights in shares.items()
-        for mark in histogram_marks(histogram.edges, heights, looks[name].colour)
+        for mark in histogram_marks(
+            histogram.edges, heights, looks[name].colour, label, name, histogram.has_outliers
+        )
     ]
     legend = [Key(name, looks[name], "box") for name in shares]
     if sweep.operating is not None and histogram.edges[0] <= sweep.operating <= histogram.edges[-1]:
@@ -47,9 +51,7 @@ def distribution_figure(model: ModelView) -> Figure | None:
     overlap = sum(map(min, zip(*shares.values(), strict=True)))
     takeaway = f"The two classes’ histograms overlap by {percent(overlap)}."
     chart = Chart(
-        axis_around(
-            f"{SCALE_LABELS[sweep.scale]} of {quoted(model.dataset.data.positive)}", histogram.edges
-        ),
+        axis_around(label, histogram.edges),
         Axis("Share of the class", 0, top, "percent"),
         marks,
     )
@@ -66,13 +68,21 @@ def calibration_figure(model: ModelView) -> Figure | None:
     if bins is None or not bins.rows:
         return None
     colour, positive = model.look.colour, model.dataset.data.positive
+    x_label = "Top probability" if positive is None else f"Probability of {quoted(positive)}"
     whiskers = zip(bins.predicted, bins.predicted, bins.low, bins.high, strict=True)
     marks: list[Mark] = [reference(0, 1, 0, 1), segments(whiskers, Look(colour))]
-    marks += [
-        Dots([x], [y], colour, round(4.5 + 5 * (rows / max(bins.rows)) ** 0.5, 1))
-        for x, y, rows in zip(bins.predicted, bins.observed, bins.rows, strict=True)
-    ]
-    x_label = "Top probability" if positive is None else f"Probability of {quoted(positive)}"
+    for x, y, low, high, rows in zip(
+        bins.predicted, bins.observed, bins.low, bins.high, bins.rows, strict=True
+    ):
+        size = round(4.5 + 5 * (rows / max(bins.rows)) ** 0.5, 1)
+        interval = Field("95% interval", [low], highs=[high])
+        fields: Fields = [
+            Field(f"{x_label}, mean of a bin", [x]),
+            "y",
+            interval,
+            Field("Rows in the bin", [rows], "count"),
+        ]
+        marks.append(Dots([x], [y], colour, size, fields=fields))
     y_label = "Share correct" if positive is None else f"Share that is {quoted(positive)}"
     takeaway = (
         f"Stated probabilities are off by {number(bins.error)} on average, over "

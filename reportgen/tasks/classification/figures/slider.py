@@ -7,6 +7,7 @@ from statistics import median
 from reportgen.render.blocks import Figure, Key, Matrix, Slider, Stop, present
 from reportgen.render.charts.chart import (
     INK,
+    LOG_SCALE,
     TALL,
     Axis,
     Chart,
@@ -17,6 +18,7 @@ from reportgen.render.charts.chart import (
     axis_around,
     unit_axis,
 )
+from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import ModelView
 from reportgen.render.wording import SCALE_LABELS, exact, percent, quoted
 from reportgen.results.notation import number
@@ -123,8 +125,13 @@ def threshold_axis(sweep: Sweep) -> tuple[Axis, list[float]]:
     if sweep.scale != "probability" or not 0 < median(thresholds) < _CROWDED * thresholds[-1]:
         return axis_around(label, thresholds), thresholds
     least = next(threshold for threshold in thresholds if threshold > 0) / 1.5
-    axis = Axis(f"{label}, log scale", least / 1.2, thresholds[-1] * 1.2, "log")
+    axis = Axis(label + LOG_SCALE, least / 1.2, thresholds[-1] * 1.2, "log")
     return axis, [max(threshold, least) for threshold in thresholds]
+
+
+def threshold_field(sweep: Sweep) -> Field:
+    """Make the field of the thresholds, of which 0 is drawn a little higher on a log scale."""
+    return Field(f"{SCALE_LABELS[sweep.scale]} threshold", sweep.thresholds, "exact")
 
 
 def _percent_flagged(outcome: BinaryCounts) -> str:
@@ -153,7 +160,10 @@ def _trade_off(model: ModelView, sweep: Sweep, outcomes: list[BinaryCounts], sta
     }
     scores = {name: [_SCORES[name](outcome) for outcome in outcomes] for name in looks}
     x, places = threshold_axis(sweep)
-    marks: list[Mark] = [Trace(places, scores[name], looks[name]) for name in looks]
+    fields: Fields = [threshold_field(sweep), *(Field(name, scores[name]) for name in looks)]
+    marks: list[Mark] = [
+        Trace(places, scores[name], looks[name], series=name, fields=fields) for name in looks
+    ]
     marks.append(Cursor("threshold", places[start], None, is_line=True))
     best = max(range(len(outcomes)), key=lambda place: scores["F1"][place] or 0.0)
     takeaway = (

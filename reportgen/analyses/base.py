@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from reportgen.data.dataset import Rows
     from reportgen.diffs.records import DiffPart
     from reportgen.engine.fit import Procedure
+    from reportgen.engine.jobs import Work
     from reportgen.errors import KeyPath
     from reportgen.evaluation.diff_sides import DiffSides
     from reportgen.evaluation.predicting.runs import ModelRuns
@@ -45,7 +46,7 @@ class Analysis:
 
     The steps are listed in the order in which they are called. There is an instance for each
     dataset, so an earlier step may keep things on `self` for a later one. The exception is
-    `analyse_model`, which may run in another process.
+    `analyse_model`, which may run in another process or, with a pickle of `self`, on a cluster.
     """
 
     added_metrics: ClassVar[Sequence[Metric]] = ()
@@ -110,12 +111,13 @@ class Analysis:
         """Give the parts and findings that follow from one model's predictions."""
         return ()
 
-    def analyse_runs(self, runs: Mapping[str, ModelRuns]) -> Output:
-        """Give the dataset's parts and findings that need the predictions of all its models."""
+    def probe_model(self, model: StudyModel, runs: ModelRuns) -> Work[Sequence[Part]]:
+        """Return the parts that need the fitted model itself. Long work is yielded as jobs."""
+        yield from ()
         return ()
 
-    def probe_model(self, model: StudyModel, runs: ModelRuns, jobs: int) -> Iterable[Part]:
-        """Give the parts that need the fitted model itself. This step may use `jobs` cores."""
+    def analyse_runs(self, runs: Mapping[str, ModelRuns]) -> Output:
+        """Give the dataset's parts and findings that need the predictions of all its models."""
         return ()
 
     def review_findings(self, findings: list[Finding]) -> list[Finding]:

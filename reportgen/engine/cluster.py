@@ -1,4 +1,4 @@
-"""Runs batches of fits on a Dask cluster, which shares no disk with this machine."""
+"""Runs work on a Dask cluster, which shares no disk with this machine."""
 
 import logging
 import pickle
@@ -7,60 +7,29 @@ import tempfile
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import cached_property
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import cloudpickle
 
-from reportgen.engine.executors import Executor
-from reportgen.engine.fit import FitBatch, Outcome
-from reportgen.engine.fitting import one_thread, run_batch
-from reportgen.engine.shared_steps import KeptSteps
-from reportgen.engine.workers import WorkerDiedError
+from reportgen.engine.executors import Pool
+from reportgen.engine.packing import packed
+from reportgen.engine.workers import Start, WorkerDiedError, WorkerFailedError
 from reportgen.errors import ReportgenError, cause_of
-from reportgen.models.examples import Examples
 from reportgen.results.privacy import public_text
 from reportgen.usercode import UserCode
 
 _CORE_LIBRARIES = {"reportgen", "sklearn", "numpy", "scipy", "pandas"}
 _CONNECT_SECONDS, _PATIENCE_SECONDS = 10, 60
-_BATCHES_AHEAD = 4
+_ITEMS_AHEAD = 4
 # Imports, warnings and seeds belong to a whole process, so its threads take turns.
 _process_lock = threading.Lock()
-
-
-@contextmanager
-def cluster_executor(
-    address: str, datasets: Mapping[str, Examples], code: UserCode, libraries: Iterable[str]
-) -> Iterator[Executor]:
-    """Connect to a Dask scheduler, check its workers' libraries, and yield an executor."""
-    try:
-        from distributed import Client
-    except ModuleNotFoundError:
-        raise ReportgenError("--scheduler needs Dask. Run: pip install distributed") from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        message = f"No Dask scheduler answers at {public_text(address)}."
-        raise ReportgenError(f"{message} {public_text(cause_of(error))}") from None
-    with _closing_quietly(client), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")  # That is the data, sent once.
-        modules = code.modules(code.imported)
-        names = sorted(
-            {*_CORE_LIBRARIES, *libraries} - {name.partition(".")[0] for name in modules}
-        )
-        files = {
-            name.replace(".", "/")
-            + ("/__init__.py" if module.path.name == "__init__.py" else ".py"): module.source
-            for name, module in modules.items()
-            if module.path.suffix == ".py"
-        }
-        yield _Cluster(client, address, datasets, files, _versions(names)).run
 
 
 @contextmanager
@@ -77,40 +46,78 @@ def _closing_quietly(client: Any) -> Iterator[None]:
         logger.setLevel(level)
 
 
-class _Cluster:
+class ClusterExecutor:
+    """Connects to a Dask scheduler when first given work, and checks its workers' libraries.
+
+    `modules` are the user's, behind the models. The connection lasts as long as `stack`.
+    """
+
     def __init__(
         self,
-        client: Any,
         address: str,
-        datasets: Mapping[str, Examples],
-        files: dict[str, bytes],
-        versions: dict[str, str],
+        code: UserCode,
+        libraries: Iterable[str],
+        modules: Iterable[str],
+        stack: ExitStack,
     ) -> None:
-        self._client, self._address = client, address
-        self._files, self._versions = files, versions
-        data = pickle.dumps((dict(datasets), KeptSteps()), 5)
-        with self._explaining_failures():
+        self._address, self._code, self._stack = address, code, stack
+        self._libraries, self._modules = {*_CORE_LIBRARIES, *libraries}, set(modules)
+
+    @contextmanager
+    def pool(self, start: Start) -> Iterator[Pool]:
+        """Send `start` with the user's modules, and yield a pool that runs items with it."""
+        client, (shared, named) = self._client, packed(start)
+        own = self._code.modules(
+            name
+            for name in self._code.imported | self._modules | named
+            if name.partition(".")[0] not in ("reportgen", "__main__")
+        )
+        files = {
+            name.replace(".", "/")
+            + ("/__init__.py" if module.path.name == "__init__.py" else ".py"): module.source
+            for name, module in own.items()
+            if module.path.suffix == ".py"
+        }
+        versions = _versions(self._libraries - {name.partition(".")[0] for name in own})
+        with self._explaining_failures(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # That is the data, sent once.
             self._wait_for_threads()
             # By value: a worker may lack reportgen itself, and must still be able to answer.
             for theirs in client.run(_by_value(_versions), list(versions)).values():
                 _check_versions(versions, theirs)
-            # Sent once, as a task's input: unlike scattered data, that survives losing a worker.
-            self._data = client.submit(pickle.loads, data, pure=False)
+            # As a task's input: unlike scattered data, that survives losing a worker.
+            runner = client.submit(_Runner, shared, files, versions, pure=False)
 
-    def run(self, batches: Sequence[FitBatch]) -> Iterator[tuple[int, list[Outcome]]]:
-        with self._explaining_failures():
-            yield from self._outcomes(batches)
+        def run(items: Sequence[Any], _: Sequence[str | None]) -> Iterator[tuple[int, Any]]:
+            with self._explaining_failures():
+                yield from self._results(runner, items)
 
-    def _outcomes(self, batches: Sequence[FitBatch]) -> Iterator[tuple[int, list[Outcome]]]:
+        yield run
+
+    @cached_property
+    def _client(self) -> Any:
+        try:
+            from distributed import Client
+        except ModuleNotFoundError:
+            raise ReportgenError("--scheduler needs Dask. Run: pip install distributed") from None
+        try:
+            client = Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            message = f"No Dask scheduler answers at {public_text(self._address)}."
+            raise ReportgenError(f"{message} {public_text(cause_of(error))}") from None
+        self._stack.enter_context(_closing_quietly(client))
+        return client
+
+    def _results(self, runner: Any, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
         from distributed import KilledWorker, as_completed
 
-        waiting, finished = enumerate(batches), as_completed(loop=self._client.loop)
+        waiting, finished = enumerate(items), as_completed(loop=self._client.loop)
         indices: dict[Any, int] = {}
         while True:
-            room = _BATCHES_AHEAD * max(1, self._threads()) - len(indices)
-            for index, batch in islice(waiting, max(0, room)):
-                arguments = self._data, self._files, self._versions, cloudpickle.dumps(batch)
-                future = self._client.submit(_run_remotely, *arguments, pure=False)
+            room = _ITEMS_AHEAD * max(1, self._threads()) - len(indices)
+            for index, item in islice(waiting, max(0, room)):
+                sent = cloudpickle.dumps(item)
+                future = self._client.submit(_Runner.run, runner, sent, pure=False)
                 indices[future] = index
                 finished.add(future)
             if not indices:
@@ -162,7 +169,7 @@ class _Cluster:
             if str(getattr(error, "reason", "")).startswith("scheduler"):
                 raise self._lost() from None
             self._threads()
-            raise ReportgenError(f"The Dask cluster failed. {cause_of(error)}") from None
+            raise WorkerFailedError(f"The Dask cluster failed. {cause_of(error)}") from None
 
 
 def _versions(modules: Iterable[str]) -> dict[str, str]:
@@ -193,21 +200,41 @@ def _check_versions(ours: dict[str, str], theirs: dict[str, str]) -> None:
         )
 
 
-def _run_remotely(
-    data: tuple[Mapping[str, Examples], KeptSteps],
-    files: dict[str, bytes],
-    versions: dict[str, str],
-    batch: bytes,
-) -> bytes:
-    datasets, kept = data
-    if files:  # The user's modules are imported afresh for each batch, and their classes with them.
-        kept = KeptSteps()
-    _check_versions(versions, _versions(versions))  # A worker may have joined since the start.
-    with _process_lock, tempfile.TemporaryDirectory() as folder:
-        for name, source in files.items():
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_bytes(source)
-        with UserCode([Path(folder)]).active() if files else nullcontext():
-            fit = pickle.loads(batch)
-            with one_thread():
-                return pickle.dumps(run_batch(datasets, fit, kept), 5)
+class _Runner:
+    """Runs items on one worker. It keeps what they share, the user's modules included, loaded."""
+
+    def __init__(self, shared: bytes, files: dict[str, bytes], versions: dict[str, str]) -> None:
+        self._shared, self._files, self._versions = shared, files, versions
+        self._modules: dict[str, Any] = {}
+        self._start: Start | None = None
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        return type(self), (self._shared, self._files, self._versions)
+
+    def run(self, item: bytes) -> bytes:
+        _check_versions(self._versions, _versions(self._versions))  # It may have joined late.
+        with _process_lock, self._own_code() if self._files else nullcontext():
+            self._start = self._start or pickle.loads(self._shared)
+            loaded = pickle.loads(item)  # First, as it may import a library with threads to limit.
+            with self._start() as run:
+                return pickle.dumps(run(loaded), 5)
+
+    @cached_property
+    def _folder(self) -> "tempfile.TemporaryDirectory[str]":
+        folder = tempfile.TemporaryDirectory()
+        for name, source in self._files.items():
+            Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder.name, name).write_bytes(source)
+        return folder
+
+    @contextmanager
+    def _own_code(self) -> Iterator[None]:
+        """Put the user's modules in place for one item, as other builds may share the worker."""
+        packages = {name.removesuffix(".py").partition("/")[0] for name in self._files}
+        with UserCode([Path(self._folder.name)]).active():
+            sys.modules.update(self._modules)
+            try:
+                yield
+            finally:
+                names = [name for name in list(sys.modules) if name.partition(".")[0] in packages]
+                self._modules = {name: sys.modules[name] for name in names}

@@ -59,12 +59,16 @@ class Outcome:
 
 
 T = TypeVar("T")
+Asked = TypeVar("Asked")
+Answer = TypeVar("Answer")
 Procedure = Generator[list[Fit], list[Outcome], T]
 """Asks for fits in rounds, since a search must see its candidates before the final fit."""
 
 
-def together(procedures: Iterable[Procedure[T]]) -> Procedure[list[T]]:
-    """Run procedures side by side, so that each round holds the fits of them all."""
+def together(
+    procedures: Iterable[Generator[list[Asked], list[Answer], T]],
+) -> Generator[list[Asked], list[Answer], list[T]]:
+    """Run procedures side by side, so that each round holds the fits, or the jobs, of them all."""
     running = dict(enumerate(procedures))
     answers: dict[int, Any] = dict.fromkeys(running)
     results: dict[int, T] = {}

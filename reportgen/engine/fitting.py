@@ -1,7 +1,7 @@
 """Runs one batch. The same code runs in the parent, in a worker and on a cluster."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -37,7 +37,16 @@ def one_thread() -> Iterator[None]:
         yield
 
 
-def run_batch(datasets: Mapping[str, Examples], batch: FitBatch, kept: KeptSteps) -> list[Outcome]:
+@contextmanager
+def fit_runner(
+    datasets: Mapping[str, Examples], kept: KeptSteps
+) -> Iterator[Callable[[FitBatch], list[Outcome]]]:
+    """Yield the function with which one process runs batches."""
+    with one_thread():
+        yield partial(_run_batch, datasets, kept)
+
+
+def _run_batch(datasets: Mapping[str, Examples], kept: KeptSteps, batch: FitBatch) -> list[Outcome]:
     """Run a batch, and return an outcome for each of its sizes, or its one outcome."""
     # Parameters were checked with the spec; a forest would check them again for each tree.
     with (

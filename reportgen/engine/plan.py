@@ -1,18 +1,20 @@
 """Runs every model's fits together: equal ones once, cached ones never."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from reportgen.cache import Cache
 from reportgen.data.dataset import Rows
 from reportgen.engine.ensembles import size_parameter
-from reportgen.engine.executors import Executor
+from reportgen.engine.executors import Executor, LocalExecutor, Pool
 from reportgen.engine.fit import Fit, FitBatch, Outcome, Procedure
+from reportgen.engine.fitting import fit_runner
 from reportgen.engine.run_options import Progress
-from reportgen.engine.shared_steps import step_hashes, worth_keeping
-from reportgen.engine.workers import WorkerDiedError
+from reportgen.engine.shared_steps import KeptSteps, step_hashes, worth_keeping
+from reportgen.engine.workers import WorkerDiedError, can_fork
 from reportgen.errors import ReportgenError
 from reportgen.files import digest
 from reportgen.models.examples import Examples
@@ -27,13 +29,13 @@ class Plan:
         self,
         datasets: Mapping[str, Examples],
         cache: Cache,
-        open_executor: Callable[[], AbstractContextManager[Executor]],
+        executor: Executor,
         progress: Progress,
     ) -> None:
         self._datasets = datasets
         self._cache = cache
-        self._open_executor = open_executor
-        self._executor: Executor | None = None
+        self._executor = executor
+        self._pool: Pool | None = None
         self._progress = progress
         self._outcomes: dict[str, Outcome] = {}
         self._row_keys: dict[int, tuple[Rows, str]] = {}
@@ -76,11 +78,12 @@ class Plan:
             return
         needed = {key for key, fit in keyed if not fit.may_fail}
         batches = self._in_order(list(self._batches(missing)))
-        self._executor = self._executor or stack.enter_context(self._open_executor())
+        work = [batch for _, batch in batches]
+        self._pool = self._pool or self._open_pool(work, stack)
         self._known += len(batches)
         self._progress(self._done, self._known)
         try:
-            for index, outcomes in self._executor([batch for _, batch in batches]):
+            for index, outcomes in self._pool(work, [batch.first_shared_step for batch in work]):
                 for key, outcome in zip(batches[index][0], outcomes, strict=True):
                     self._outcomes[key] = outcome
                     is_final = outcome.error is None or (outcome.refusal and key not in needed)
@@ -90,6 +93,13 @@ class Plan:
                 self._progress(self._done, self._known)
         except WorkerDiedError as death:
             raise ReportgenError(failure(batches[death.item_index][1].fit, str(death))) from None
+
+    def _open_pool(self, first: list[FitBatch], stack: ExitStack) -> Pool:
+        if isinstance(self._executor, LocalExecutor) and can_fork():
+            for batch in first:  # Made once, and shared by all the workers.
+                self._datasets[batch.fit.dataset].view(batch.fit.recipe.view)
+        start = partial(fit_runner, self._datasets, KeptSteps())
+        return stack.enter_context(self._executor.pool(start))
 
     def _batches(self, fits: dict[str, Fit]) -> Iterator[tuple[list[str], FitBatch]]:
         """Yield each batch with the keys that it answers. Sizes of one ensemble share a batch."""

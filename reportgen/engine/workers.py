@@ -35,6 +35,10 @@ class WorkerDiedError(ReportgenError):
         self.item_index = item_index
 
 
+class WorkerFailedError(ReportgenError):
+    """Reports that a worker could not load its work, or send back the result."""
+
+
 def can_fork() -> bool:
     """Tell whether forking, which saves importing and copying, is safe: on Linux, in one thread."""
     # Python does not count Polars' threads, and a forked child would wait for them for ever.

@@ -9,9 +9,12 @@ from msgspec.structs import replace
 from reportgen import __version__
 from reportgen.diffs.data_gates import check_data_gates
 from reportgen.diffs.gates import check_gates
+from reportgen.engine.executors import Executor
+from reportgen.engine.fit import together
+from reportgen.engine.jobs import run_work
 from reportgen.engine.run_options import RunOptions
 from reportgen.evaluation.predicting.elsewhere import run_finished
-from reportgen.evaluation.predicting.execution import run_fits
+from reportgen.evaluation.predicting.execution import open_executor, run_fits
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.preparing.gate_rules import stored_gate
 from reportgen.evaluation.study import Study
@@ -36,14 +39,14 @@ class Assembled:
 
 
 def run_models(
-    studies: list[Study], code: UserCode, options: RunOptions
+    studies: list[Study], executor: Executor, options: RunOptions
 ) -> list[dict[str, ModelRuns]]:
     """Get the predictions of each study's models."""
     finished = run_finished(studies)
     return [
         {model.name: (own | trained)[model.name] for model in study.models}
         for study, own, trained in zip(
-            studies, finished, run_fits(studies, code, options), strict=True
+            studies, finished, run_fits(studies, executor, options), strict=True
         )
     ]
 
@@ -52,11 +55,10 @@ def assemble_report(
     name: str, loaded: LoadedSpec, studies: list[Study], code: UserCode, options: RunOptions
 ) -> Assembled:
     """Run every model of every study, summarise them and check the gates."""
-    runs = run_models(studies, code, options)
-    summaries = {
-        study.dataset.name: summarise_dataset(study, own, options.jobs)
-        for study, own in zip(studies, runs, strict=True)
-    }
+    with open_executor(studies, code, options) as executor:
+        runs = run_models(studies, executor, options)
+        found = run_work(together(map(summarise_dataset, studies, runs)), executor)
+    summaries = {study.dataset.name: own for study, own in zip(studies, found, strict=True)}
     datasets = {dataset: summary.result for dataset, summary in summaries.items()}
     arrays = {dataset: summary.arrays for dataset, summary in summaries.items()}
     rules = [stored_gate(gate, studies) for gate in loaded.spec.gates]

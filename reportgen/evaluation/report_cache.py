@@ -131,13 +131,15 @@ class OpenSpec:
     def rows_again(self, evaluation: Evaluation, options: RunOptions) -> "ReportRows | None":
         """Work out a cached report's rows; None if the spec or its inputs have changed."""
         from reportgen.evaluation.assembling import run_models
+        from reportgen.evaluation.predicting.execution import open_executor
         from reportgen.evaluation.scored_rows import rows_of
 
         state = evaluation.inputs.state(self.origin, self.code)
         if digest("rows", self.substance, state) != evaluation.rows_key:
             return None
         studies = self.prepare()
-        return rows_of(studies, run_models(studies, self.code, options))
+        with open_executor(studies, self.code, options) as executor:
+            return rows_of(studies, run_models(studies, executor, options))
 
     def retitled(self, evaluation: Evaluation) -> Evaluation:
         """Give a cached report this spec's name, title, description, card and templates."""

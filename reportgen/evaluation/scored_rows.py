@@ -7,17 +7,15 @@ from io import BytesIO
 from itertools import islice
 from typing import Any
 
-import cloudpickle
-
 from reportgen.data.dataset import Dataset, Rows
 from reportgen.data.layout import Layout
 from reportgen.data.tables.originals import Original
+from reportgen.engine.packing import SpecPickler
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.study import Study
 from reportgen.evaluation.summarising.measuring import NoisyPredictions
 from reportgen.models.predictions import Predictions
 from reportgen.results.measures import Scope
-from reportgen.spec.composing import composed_block, is_composed
 from reportgen.spec.environment import EnvText
 from reportgen.spec.schema import Spec
 from reportgen.stats.metric import Metric, Scoring
@@ -113,7 +111,7 @@ def packed(datasets: Mapping[str, ScoredDataset]) -> bytes | None:
     return stream.getvalue()
 
 
-class _RowPickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _RowPickler(SpecPickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, EnvText):
             return dict, ([("env", value.variable)],)
@@ -123,6 +121,4 @@ class _RowPickler(cloudpickle.Pickler):  # type: ignore[misc]
             # Without what they have worked out for themselves, which may be large.
             given = [getattr(value, field.name) for field in fields(value) if field.init]
             return type(value), tuple(given)
-        if is_composed(value):
-            return composed_block, (value.__name__,)
         return super().reducer_override(value)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
+from uuid import UUID, uuid4
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,9 @@ class Fitted:
 class FittedElsewhere(Fitted):
     """Holds a file's model, which learnt its columns from pandas and not from the table reader."""
 
+    _identity: UUID = field(default_factory=uuid4, init=False, repr=False)
+    """Unlike `id`, it is the same in a worker that was sent the model with its inputs."""
+
     def columns_of(self, dataset: Dataset, rows: Rows) -> pd.DataFrame:
         """Return some rows as pandas reads them, with the categories that the model stores."""
         return self._inputs(dataset).take(rows)
@@ -95,7 +99,7 @@ class FittedElsewhere(Fitted):
         return as_view(inputs, "array") if is_numeric else inputs.to_numpy()
 
     def _inputs(self, dataset: Dataset) -> FileInputs:
-        key = f"inputs of {id(self)}"
+        key = f"inputs of {self._identity}"
         if key not in dataset.scratch:
             names = list(self.columns or dataset.features)
             dataset.scratch[key] = FileInputs(self.model, dataset.table, names, self._try)

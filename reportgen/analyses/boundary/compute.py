@@ -1,13 +1,12 @@
 """Runs a classifier on a grid over its two features."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses.base import Analysis
 from reportgen.analyses.boundary.options import BoundaryKeys
 from reportgen.analyses.boundary.results import Boundary, BoundaryArrays
+from reportgen.engine.jobs import Work
 from reportgen.evaluation.predicting.runs import ModelRuns, fitted_model
 from reportgen.evaluation.study import StudyModel
 from reportgen.models.thresholds import labelled
@@ -34,12 +33,11 @@ class DecisionBoundary(Analysis):
             message = "A decision boundary needs a classifier and exactly two numeric features."
             study.problems.add(message, "Name two under `features`.", ("decision_boundary",))
 
-    def probe_model(
-        self, model: StudyModel, runs: ModelRuns, jobs: int
-    ) -> Iterator[BoundaryArrays]:
+    def probe_model(self, model: StudyModel, runs: ModelRuns) -> Work[list[BoundaryArrays]]:
         """Predict a grid that spans the scored rows."""
+        yield from ()
         if (fitted := fitted_model(model, runs.final)) is None:
-            return
+            return []
         from reportgen.engine.fitting import one_thread
         from reportgen.engine.quiet import quietly
 
@@ -73,4 +71,4 @@ class DecisionBoundary(Analysis):
                 for row, across, up in points.itertuples()
             ],
         )
-        yield BoundaryArrays(boundary=boundary)
+        return [BoundaryArrays(boundary=boundary)]

@@ -1,12 +1,12 @@
 """Computes each kind of importance for the models that can be run."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from reportgen.analyses.base import Analysis
 from reportgen.analyses.importance.options import ImportanceKeys
 from reportgen.analyses.importance.results import ImportanceResults
+from reportgen.engine.fit import together
+from reportgen.engine.jobs import Work
 from reportgen.evaluation.predicting.runs import ModelRuns, fitted_model
 from reportgen.evaluation.study import StudyModel
 
@@ -29,32 +29,29 @@ class FeatureImportance(Analysis):
             message = "Importance needs a model to run, and held-out rows to shuffle."
             self.study.problems.add(message, "Remove it, or add a `split`.", ("importance",))
 
-    def probe_model(
-        self, model: StudyModel, runs: ModelRuns, jobs: int
-    ) -> Iterator[ImportanceResults]:
+    def probe_model(self, model: StudyModel, runs: ModelRuns) -> Work[list[ImportanceResults]]:
         """Shuffle the scored rows or, if those are pooled, the first folds' held-out rows."""
         if (final := fitted_model(model, runs.final)) is None:
-            return
+            return []
         from reportgen.analyses.importance.shuffling import margins_of, shuffled_drops
         from reportgen.analyses.importance.weights import largest_first, own_weights
         from reportgen.engine.fitting import one_thread
         from reportgen.engine.quiet import quietly
 
         study = self.study
-        held_out = [(final, runs.final, study.layout.scored)]
+        with one_thread(), quietly():
+            weights = list(own_weights(study.dataset.for_models, final))
+        del final  # All models wait for their jobs at once, and each job loads its own.
+        held_out = [(runs.final, study.layout.scored)]
         if study.layout.scored_on == "pooled" and model.recipe:
             folds = zip(runs.folds, study.layout.folds, strict=True)
-            held_out = [
-                (kept, run, rows) for run, (_, rows) in folds if (kept := fitted_model(model, run))
-            ]
-        with one_thread(), quietly():
-            parts = [
-                shuffled_drops(study, kept, run.threshold, rows, jobs)
-                for kept, run, rows in held_out
-            ]
+            held_out = [(run, rows) for run, (_, rows) in folds if run.outcome.fitted]
+        parts = yield from together(shuffled_drops(study, model, *each) for each in held_out)
+        with quietly():
             drops = pd.concat([part.by_shuffle for part in parts])
             shuffled = largest_first(
                 "permutation", drops.mean().dropna(), drops.std(ddof=0), margins=margins_of(parts)
             )
-            kinds = [shuffled, *own_weights(study.dataset.for_models, final)]
-        yield ImportanceResults(importance=[kind for kind in kinds if kind.values])
+        return [
+            ImportanceResults(importance=[kind for kind in (shuffled, *weights) if kind.values])
+        ]

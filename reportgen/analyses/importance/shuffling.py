@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import nan, sqrt
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Rows
-from reportgen.engine.workers import map_forked
-from reportgen.evaluation.study import Study
+from reportgen.engine.fitting import one_thread
+from reportgen.engine.jobs import Work
+from reportgen.engine.quiet import quietly
+from reportgen.evaluation.predicting.runs import fitted_model
+from reportgen.evaluation.predicting.training import Run
+from reportgen.evaluation.study import Study, StudyModel
 from reportgen.models.examples import as_view
 from reportgen.models.fitted import Fitted
 from reportgen.models.predictions import Array, Predictions
 from reportgen.models.thresholds import labelled
-from reportgen.results.types import Threshold
 from reportgen.stats.intervals import resampled_from
 from reportgen.stats.metric import Metric, Scoring, Undefined
 from reportgen.stats.sample import Sample
@@ -22,6 +27,8 @@ from reportgen.stats.standard_errors import figure_error, t_95
 
 SHUFFLES, MOST_SHUFFLED_ROWS = 5, 10_000
 _BATCH_CELLS = 2_000_000
+_FEWEST_COLUMNS_A_JOB, _MOST_JOBS = 4, 16
+"""Each job loads the model and copies the rows, so it should have more than that to do."""
 _SHARED_BY_FOLDS = 1.15
 """Each fold's model was trained on the other folds' rows, so their errors are not independent."""
 
@@ -47,66 +54,96 @@ def margins_of(parts: Sequence[Drops]) -> pd.Series:
     return margins.dropna()
 
 
-def shuffled_drops(
-    study: Study, model: Fitted, threshold: Threshold | None, rows: Rows, jobs: int
-) -> Drops:
+def shuffled_drops(study: Study, model: StudyModel, run: Run, rows: Rows) -> Work[Drops]:
     """Shuffle each column a few times, and score the rows and some resamples of them."""
     dataset, random = study.dataset, np.random.default_rng(study.spec.seed)
     if (size := len(dataset.model_rows(rows))) > MOST_SHUFFLED_ROWS:
         rows = random.choice(rows, -(-MOST_SHUFFLED_ROWS * len(rows) // size), replace=False)
-    rows, metric = np.sort(rows), study.primary
-    table = model.columns_of(dataset.for_models, dataset.model_rows(rows))
-    resampling, size = study.sample(rows).resampling, len(table)
+    rows = np.sort(rows)
+    resampling, size = study.sample(rows).resampling, len(dataset.model_rows(rows))
     sample = Sample(dataset, rows, resampling and resampling.rough(), study.scored.distinct_rows)
-    positive = dataset.positive
     orders = [random.permutation(size) for _ in range(SHUFFLES)]
-    # Each call has a fixed cost, so a small table's shuffles are predicted together.
-    batch = SHUFFLES if table.size * SHUFFLES <= _BATCH_CELLS else 1
-    stacked = as_view(table.take(np.tile(np.arange(size), batch)), model.view)
-    stacked = stacked.copy() if model.view == "array" else stacked.reset_index(drop=True)
+    shuffler = _Shuffler(model, run, sample, study.primary, orders)
+    columns, unshuffled = shuffler.unshuffled()
+    jobs = int(np.clip(len(columns) // _FEWEST_COLUMNS_A_JOB, 1, _MOST_JOBS))
+    shares = np.array_split(np.arange(len(columns)), jobs)
+    done = yield [partial(shuffler.drops, unshuffled, share.tolist()) for share in shares]
+    by_shuffle, uncertainty = (
+        dict(zip(columns, values, strict=True))
+        for values in zip(*(found for share in done for found in share), strict=True)
+    )
+    return Drops(rows, pd.DataFrame(by_shuffle), pd.DataFrame(uncertainty, ["error", "freedom"]))
 
-    def scorings(predictions: Predictions) -> Iterator[Scoring]:
-        predictions = labelled(predictions, threshold, positive)
-        for start in range(0, batch * size, size):
-            own = predictions.take(slice(start, start + size))
-            yield Scoring(sample, dataset.task.gather(dataset, rows, own))
 
-    def scores(predictions: Predictions) -> list[Array]:
-        return [_values(metric, scoring) for scoring in scorings(predictions)]
+@dataclass(frozen=True)
+class _Shuffler:
+    """Runs one training's model on one set of rows, with a column in each of some orders."""
 
-    def shuffle(index: int) -> list[Array]:
-        values: list[Array] = []
-        for start in range(0, SHUFFLES, batch):
-            order = np.concatenate(orders[start : start + batch])
-            if model.view == "array":
-                own = stacked[:, index].copy()
-                stacked[:, index] = own[order]
-                values += scores(model.predict_view(stacked))
-                stacked[:, index] = own
+    model: StudyModel
+    run: Run
+    sample: Sample
+    metric: Metric
+    orders: list[Rows]
+
+    def unshuffled(self) -> tuple[list[str], Predictions]:
+        """Name the columns that the model takes, and predict the rows as they are."""
+        with one_thread(), quietly():
+            fitted, columns, stacked = self._loaded()
+            return columns, next(self._scorings(fitted, stacked)).predictions
+
+    def drops(
+        self, unshuffled: Predictions, positions: list[int]
+    ) -> list[tuple[Array, tuple[float, float]]]:
+        """Give for some columns the drop with each shuffle, and its mean's error and freedom."""
+        metric, before, found = self.metric, Scoring(self.sample, unshuffled), []
+        with one_thread(), quietly():
+            fitted, _, stacked = self._loaded()
+            whole = metric.merit(_values(metric, before))
+            for position in positions:
+                shuffled = self._shuffled(fitted, stacked, position)
+                # A row is a shuffle, and a column is the rows as they are or a resample.
+                drops = pd.DataFrame(
+                    np.broadcast_arrays(*(whole - metric.merit(each) for each in shuffled))
+                )
+                try:
+                    error = figure_error(resampled_from(drops.mean().to_numpy(), metric, before))
+                except Undefined:
+                    error = nan, nan
+                found.append((drops[0].to_numpy(), error))
+        return found
+
+    def _loaded(self) -> tuple[Fitted, list[str], Any]:
+        """Load the model, with its columns' names and its inputs, which are free to be changed."""
+        fitted, dataset = fitted_model(self.model, self.run), self.sample.dataset
+        assert fitted is not None
+        table = fitted.columns_of(dataset.for_models, dataset.model_rows(self.sample.rows))
+        # Each call has a fixed cost, so a small table's shuffles are predicted together.
+        copies = SHUFFLES if table.size * SHUFFLES <= _BATCH_CELLS else 1
+        stacked = as_view(table.take(np.tile(np.arange(len(table)), copies)), fitted.view)
+        stacked = stacked.copy() if fitted.view == "array" else stacked.reset_index(drop=True)
+        return fitted, list(table), stacked
+
+    def _shuffled(self, fitted: Fitted, stacked: Any, position: int) -> Iterator[Array]:
+        copies = len(stacked) // len(self.orders[0])
+        for start in range(0, SHUFFLES, copies):
+            order = np.concatenate(self.orders[start : start + copies])
+            if fitted.view == "array":
+                own = stacked[:, position].copy()
+                stacked[:, position] = own[order]
+                yield from (_values(self.metric, each) for each in self._scorings(fitted, stacked))
+                stacked[:, position] = own
             else:
                 changed = stacked.copy(deep=False)
-                changed.isetitem(index, stacked.iloc[:, index].array.take(order))
-                values += scores(model.predict_view(changed))
-        return values
+                changed.isetitem(position, stacked.iloc[:, position].array.take(order))
+                yield from (_values(self.metric, each) for each in self._scorings(fitted, changed))
 
-    unshuffled = next(scorings(model.predict_view(stacked)))
-    whole, by_shuffle = _values(metric, unshuffled), {}
-    uncertainty: dict[str, tuple[float, float]] = {}
-    for column, shuffled in zip(
-        table, map_forked(shuffle, range(table.shape[1]), jobs), strict=True
-    ):
-        # A row is a shuffle, and a column is the rows as they are or a resample.
-        drops = pd.DataFrame(
-            np.broadcast_arrays(*(metric.merit(whole) - metric.merit(each) for each in shuffled))
-        )
-        by_shuffle[column] = drops[0]
-        try:
-            uncertainty[column] = figure_error(
-                resampled_from(drops.mean().to_numpy(), metric, unshuffled)
-            )
-        except Undefined:
-            uncertainty[column] = nan, nan
-    return Drops(rows, pd.DataFrame(by_shuffle), pd.DataFrame(uncertainty, ["error", "freedom"]))
+    def _scorings(self, fitted: Fitted, stacked: Any) -> Iterator[Scoring]:
+        """Predict, and yield each copy of the rows with its predictions."""
+        dataset, size = self.sample.dataset, len(self.orders[0])
+        predictions = labelled(fitted.predict_view(stacked), self.run.threshold, dataset.positive)
+        for start in range(0, len(stacked), size):
+            own = predictions.take(slice(start, start + size))
+            yield Scoring(self.sample, dataset.task.gather(dataset, self.sample.rows, own))
 
 
 def _values(metric: Metric, scoring: Scoring) -> Array:

@@ -1,8 +1,9 @@
 """Runs the fits of all studies as one plan."""
 
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
+from reportgen.engine.executors import Executor, LocalExecutor
 from reportgen.engine.fit import Procedure, together
 from reportgen.engine.run_options import RunOptions
 from reportgen.evaluation.predicting.runs import ModelRuns, run_model
@@ -10,12 +11,24 @@ from reportgen.evaluation.predicting.training import SharedRows
 from reportgen.evaluation.study import Study
 from reportgen.usercode import UserCode
 
-if TYPE_CHECKING:
-    from reportgen.engine.executors import Executor
+
+@contextmanager
+def open_executor(studies: list[Study], code: UserCode, options: RunOptions) -> Iterator[Executor]:
+    """Yield the executor that the options ask for. It starts nothing until it is given work."""
+    if options.scheduler is None:
+        yield LocalExecutor(code, options.jobs)
+        return
+    from reportgen.engine.cluster import ClusterExecutor
+
+    models = [model for study in studies for model in study.models]
+    libraries = {name for model in models for name in model.libraries}
+    modules = {name for model in models for name in model.modules}
+    with ExitStack() as stack:
+        yield ClusterExecutor(options.scheduler, code, libraries, modules, stack)
 
 
 def run_fits(
-    studies: list[Study], code: UserCode, options: RunOptions
+    studies: list[Study], executor: Executor, options: RunOptions
 ) -> list[dict[str, ModelRuns]]:
     """Run, for each study, the models that are trained here or are constant."""
     procedure = together(_of_study(study) for study in studies)
@@ -25,22 +38,10 @@ def run_fits(
             next(procedure)
         except StopIteration as finished:
             return list(finished.value)
-    from reportgen.engine.executors import local_executor
     from reportgen.engine.plan import Plan
 
     datasets = {study.dataset.name: study.examples for study in training}
-
-    def open_executor() -> AbstractContextManager["Executor"]:
-        if options.scheduler is None:
-            return local_executor(datasets, code, options.jobs)
-        from reportgen.engine.cluster import cluster_executor
-
-        libraries = {
-            name for study in training for model in study.models for name in model.libraries
-        }
-        return cluster_executor(options.scheduler, datasets, code, libraries)
-
-    return Plan(datasets, options.cache, open_executor, options.progress).run(procedure)
+    return Plan(datasets, options.cache, executor, options.progress).run(procedure)
 
 
 def _of_study(study: Study) -> Procedure[dict[str, ModelRuns]]:

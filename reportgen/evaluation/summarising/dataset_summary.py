@@ -1,12 +1,14 @@
 """Turns a study and its models' predictions into the dataset's results."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-
-from threadpoolctl import threadpool_limits
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any
 
 from reportgen.data.columns import column_digest, comparable
-from reportgen.engine.workers import map_forked
+from reportgen.engine.fit import together
+from reportgen.engine.jobs import Work
 from reportgen.evaluation.common_rows import for_gates
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.study import Study, StudyModel
@@ -23,7 +25,7 @@ from reportgen.evaluation.summarising.standings import on_common_rows, ranked_on
 from reportgen.files import digest
 from reportgen.results.arrays import DatasetArrays, ModelArrays
 from reportgen.results.measures import Measure, estimates_of, resamples_of, subset_of
-from reportgen.results.parts import Part, Parts
+from reportgen.results.parts import Parts
 from reportgen.results.types import BASELINE, DatasetResult, Finding, ModelResult, Standing
 from reportgen.stats.intervals import measure
 from reportgen.stats.metric import Scoring
@@ -37,34 +39,32 @@ class DatasetSummary:
     arrays: DatasetArrays
 
 
-def summarise_dataset(study: Study, runs: Mapping[str, ModelRuns], jobs: int) -> DatasetSummary:
+def summarise_dataset(study: Study, runs: Mapping[str, ModelRuns]) -> Work[DatasetSummary]:
     """Measure and rank a dataset's models, and run the analyses."""
-    with threadpool_limits(1):  # So that sums, and so the stored bytes, do not depend on the cores.
-        output = [found for analysis in study.analyses for found in analysis.analyse_dataset()]
-        summaries = _summarise_models(study, runs, jobs)
-        output += [found for analysis in study.analyses for found in analysis.analyse_runs(runs)]
-        scores, ranked_rows = on_common_rows(
-            study, runs, {name: summary.rank_score for name, summary in summaries.items()}
-        )
-        for_gating = {name: for_gates(study, runs, name) for name in summaries}
+    output = [found for analysis in study.analyses for found in analysis.analyse_dataset()]
+    chance = _chance(study, runs)
+    _ = study.measure_requests, study.repeats, study.external  # Made once, for all the workers.
+    done = yield from together(
+        _summarise_and_probe(study, model, runs[model.name], chance) for model in study.models
+    )
+    summaries = {model.name: own for model, own in zip(study.models, done, strict=True)}
+    output += [found for analysis in study.analyses for found in analysis.analyse_runs(runs)]
+    scores, ranked_rows = on_common_rows(
+        study, runs, {name: summary.rank_score for name, summary in summaries.items()}
+    )
     leader, table = standings(study, scores)
     findings = [found for found in output if isinstance(found, Finding)]
     results, arrays = {}, {}
     for model in study.models:
-        summary, own_runs = summaries[model.name], runs[model.name]
-        parts = summary.parts + [
-            part
-            for analysis in study.analyses
-            for part in analysis.probe_model(model, own_runs, jobs)
-        ]
-        results[model.name] = _model_result(study, model, summary, table[model.name], parts)
+        summary = summaries[model.name]
+        results[model.name] = _model_result(study, model, summary, table[model.name])
         arrays[model.name] = ModelArrays(
             resamples=resamples_of(summary.headline),
             external_resamples={
                 name: resamples_of(measures) for name, measures in summary.external.items()
             },
-            on_common_rows=for_gating[model.name],
-            parts=Parts.of(ModelArrays, parts),
+            on_common_rows=for_gates(study, runs, model.name),
+            parts=Parts.of(ModelArrays, summary.parts),
         )
         findings += summary.findings
     return DatasetSummary(
@@ -93,18 +93,19 @@ def summarise_dataset(study: Study, runs: Mapping[str, ModelRuns], jobs: int) ->
     )
 
 
-def _summarise_models(
-    study: Study, runs: Mapping[str, ModelRuns], jobs: int
-) -> dict[str, ModelSummary]:
-    chance = _chance(study, runs)
-    _ = study.measure_requests, study.repeats, study.external  # Made once, before forking.
+def _summarise_and_probe(
+    study: Study, model: StudyModel, runs: ModelRuns, chance: Measure | None
+) -> Work[ModelSummary]:
+    def summarise() -> Work[ModelSummary]:
+        job = partial(summarise_model, study, model, runs, chance)
+        # A constant is quick, so a report on one model with its baseline needs no worker.
+        summary: ModelSummary = job() if model.source == "constant" else (yield [job])[0]
+        return summary
 
-    def summarise(model: StudyModel) -> ModelSummary:
-        return summarise_model(study, model, runs[model.name], chance)
-
-    is_worth_forking = sum(model.source != "constant" for model in study.models) > 1
-    summaries = map_forked(summarise, study.models, jobs if is_worth_forking else 1)
-    return {model.name: summary for model, summary in zip(study.models, summaries, strict=True)}
+    probes: list[Work[Any]] = [analysis.probe_model(model, runs) for analysis in study.analyses]
+    summary, *parts = yield from together([summarise(), *probes])
+    assert isinstance(summary, ModelSummary)
+    return replace(summary, parts=[*summary.parts, *chain(*parts)])
 
 
 def _chance(study: Study, runs: Mapping[str, ModelRuns]) -> Measure | None:
@@ -120,7 +121,7 @@ def _chance(study: Study, runs: Mapping[str, ModelRuns]) -> Measure | None:
 
 
 def _model_result(
-    study: Study, model: StudyModel, summary: ModelSummary, standing: Standing, parts: list[Part]
+    study: Study, model: StudyModel, summary: ModelSummary, standing: Standing
 ) -> ModelResult:
     return ModelResult(
         label=model.label,
@@ -140,7 +141,7 @@ def _model_result(
         pipeline=model.pipeline,
         column_order=model.column_order,
         content=model.content,
-        parts=Parts.of(ModelResult, parts),
+        parts=Parts.of(ModelResult, summary.parts),
     )
 
 

@@ -91,6 +91,8 @@ class Adapter(ABC):
     """Wraps a fitted model that is not called as a scikit-learn estimator is."""
 
     profile: Profile
+    can_be_sent = False
+    """A pickle of it answers the same on another machine."""
 
     @abstractmethod
     def answer(self, inputs: Any) -> Answers:

@@ -25,6 +25,8 @@ def load_catboost(path: Path) -> CatboostModel:
 class CatboostModel(Adapter):
     """Wraps any of CatBoost's classes, which keep their columns and labels in ways of their own."""
 
+    can_be_sent = True
+
     def __init__(self, model: Any) -> None:
         if not model.is_fitted():
             raise FormatError("The CatBoost model has not been fitted.")

@@ -31,6 +31,8 @@ def load_lightgbm(path: Path) -> LightgbmModel:
 class LightgbmModel(Adapter):
     """Wraps a booster, which stops at its best round by itself."""
 
+    can_be_sent = True
+
     def __init__(self, booster: Any, classes: list[Any] | None = None) -> None:
         header = booster.dump_model(num_iteration=1)
         self.booster = booster

@@ -41,6 +41,8 @@ def load_xgboost(path: Path) -> XgboostModel:
 class XgboostModel(Adapter):
     """Wraps a booster. As XGBoost's estimators do, it stops at the best round."""
 
+    can_be_sent = True
+
     def __init__(self, booster: Any, missing: float = np.nan) -> None:
         learner = json.loads(booster.save_config())["learner"]
         self.booster, self.missing = booster, missing

@@ -99,7 +99,7 @@ def build(
     cache_dir : path or None
         The cache's folder. None turns the cache off.
     scheduler : str, optional
-        The address of a Dask scheduler to run the fits on.
+        The address of a Dask scheduler to fit and score the models on.
     progress : callable
         Is called with the number of fits done and the number known of.
 

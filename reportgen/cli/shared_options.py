@@ -25,7 +25,7 @@ Jobs = Annotated[
 CacheDir = Annotated[Path, typer.Option(metavar="DIR", help="The cache's folder.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
+    str | None, typer.Option(metavar="ADDRESS", help="Fit and score on this Dask scheduler.")
 ]
 _REDRAW_SECONDS = 0.1
 

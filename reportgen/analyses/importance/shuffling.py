@@ -1,6 +1,7 @@
 """Measures importance by shuffling one column at a time."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from math import nan, sqrt
@@ -95,7 +96,8 @@ class _Shuffler:
         self, unshuffled: Predictions, positions: list[int]
     ) -> list[tuple[Array, tuple[float, float]]]:
         """Give for some columns the drop with each shuffle, and its mean's error and freedom."""
-        metric, before, found = self.metric, Scoring(self.sample, unshuffled), []
+        metric, before = self.metric, Scoring(self.sample, unshuffled)
+        found: list[tuple[Array, tuple[float, float]]] = []
         with one_thread(), quietly():
             fitted, _, stacked = self._loaded()
             whole = metric.merit(_values(metric, before))
@@ -105,10 +107,9 @@ class _Shuffler:
                 drops = pd.DataFrame(
                     np.broadcast_arrays(*(whole - metric.merit(each) for each in shuffled))
                 )
-                try:
+                error: tuple[float, float] = nan, nan
+                with suppress(Undefined):
                     error = figure_error(resampled_from(drops.mean().to_numpy(), metric, before))
-                except Undefined:
-                    error = nan, nan
                 found.append((drops[0].to_numpy(), error))
         return found
 

@@ -10,6 +10,7 @@ from sklearn.datasets import make_blobs, make_classification
 
 BUILD = ["build", "spec.yml"]
 CSV = "datasets: {d: {path: data.csv, target: y%s}}\n"
+PARQUET = "datasets: {d: {path: data.parquet, target: y}}\n"
 CANCER_DATA = "datasets: {d: {builtin: breast_cancer}}\n"
 LOGISTIC = "{class: LogisticRegression, preprocess: [StandardScaler]}"
 STORED = "models: {model: {predictions: {probability: p}}}\n"
@@ -51,6 +52,27 @@ def predictions(rows, *extras):
 
 def names(prefix, count):
     return [f"{prefix} {number}" for number in range(count)]
+
+
+def wide_predictions():
+    random, table = np.random.default_rng(1), predictions(10**6)
+    others = {f"x{number}": random.normal(size=len(table)) for number in range(130)}
+    others |= {f"count{number}": random.integers(0, 100, len(table)) for number in range(10)}
+    others |= {
+        f"kind{number}": random.choice(names("kind", 12), len(table)) for number in range(10)
+    }
+    return {"data.parquet": pd.concat([table, pd.DataFrame(others)], axis=1)}
+
+
+def prediction_parts(millions):
+    """Make parts of a million rows. Their scores are not rounded, so that hardly any two tie."""
+
+    def part(number):
+        random = np.random.default_rng(number)
+        y = (random.random(10**6) < 0.3).astype(int)
+        return pd.DataFrame({"y": y, "p": 1 / (1 + np.exp(-random.normal(2 * y - 1.5)))})
+
+    return {f"data.parquet/{number}.parquet": partial(part, number) for number in range(millions)}
 
 
 def mixed(rows=500_000):
@@ -131,6 +153,12 @@ JOBS = {
         partial(predictions, 10**6),
     ),
     "ten-million": Job(CSV % "" + STORED, {"plain": "stored"}, partial(predictions, 10**7)),
+    "wide-parquet": Job(
+        PARQUET + STORED + "discover: false", {"plain": "stored_parquet"}, wide_predictions
+    ),
+    "wide-searched": Job(PARQUET + STORED, {"plain": "stored_parquet"}, wide_predictions),
+    "10-parts": Job(PARQUET + STORED, {"plain": "stored_parquet"}, partial(prediction_parts, 10)),
+    "100-parts": Job(PARQUET + STORED, {}, partial(prediction_parts, 100)),
     "mixed-csv": Job(
         CSV
         % ""

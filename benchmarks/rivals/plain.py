@@ -139,6 +139,11 @@ def stored():
     return x, y
 
 
+def stored_parquet():
+    table = pd.read_parquet("data.parquet", columns=["y", "p"])
+    score("model", table.y, (table.p >= 0.5).astype(int), table.p, None, None)
+
+
 def slices():
     x, y = stored()
     for column in ("region", "device", "channel"):

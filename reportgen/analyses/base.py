@@ -72,6 +72,11 @@ class Analysis:
         return []
 
     @classmethod
+    def reads_features(cls, spec: Spec, block: DatasetSpec) -> bool:
+        """Tell whether it needs every feature of a large table, even if no model uses them."""
+        return False
+
+    @classmethod
     def check_spec(cls, spec: Spec, studies: list[Study], problems: Problems) -> None:
         """Report mistakes in the spec as a whole. `studies` lacks the datasets that had any."""
 

@@ -55,6 +55,7 @@ class SameTest:
         )
         with _entered(old), open_spec(path, overrides, origin) as old_opened:
             former = set(old_opened.loaded.spec.models)
+        origin = replace(origin or Origin(path.parent), reads_every_column=True)
         if isinstance(old, Past):
             old.fetch_for_same_test(old_opened.loaded.spec)
         notes = []
@@ -87,7 +88,7 @@ class SameTest:
             spec = opened.loaded.spec
         gated = {name for gate in spec.gates for name in (gate.model, gate.against) if name}
         gone = tuple(sorted(gated & former - spec.models.keys()))
-        return replace(opened.origin, former_models=gone)
+        return replace(opened.origin, former_models=gone, reads_every_column=True)
 
     def _check_training_files(self, old: AnySpec | Past, outside: list["OutsideModel"]) -> None:
         """Refuse an untracked file that has since been filled with a new model's training rows."""

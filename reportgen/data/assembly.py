@@ -34,10 +34,11 @@ def own_columns(spec: DatasetSpec) -> dict[str, str]:
 def check_columns(source: Source, named: Mapping[KeyPath, str], problems: Problems) -> bool:
     """Report the named columns that no file has, and tell whether all are there."""
     name, frame = source.tables[0]
-    known = {column for _, table in source.tables for column in table.columns}
+    offered = [*frame.columns, *source.unread]
+    known = {*offered, *(column for _, table in source.tables for column in table.columns)}
     absent = {at: column for at, column in named.items() if column not in known}
     for at, column in absent.items():
-        problems.add(f"{name} has no column '{column}'.", did_you_mean(column, frame.columns), at)
+        problems.add(f"{name} has no column '{column}'.", did_you_mean(column, offered), at)
     return not absent
 
 

@@ -1,7 +1,7 @@
 """Chooses the feature columns, tells their kinds, and compares and hashes their cells."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 import numpy as np
@@ -18,13 +18,18 @@ Kind = Literal["number", "category", "date", "text", "matrix"]
 MOST_CATEGORIES = 50
 PREDICTIONS = "stored predictions"
 """Why a column is not a feature."""
+NOT_READ = "not read, as nothing uses it"
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index)$)|[a-z](Id|ID)$")
 _KIND_SAMPLE = 5_000
 _ID_SAMPLE, _FEWEST_IDS, _DISTINCT_SHARE = 1_000, 30, 0.95
 
 
 def choose_features(
-    table: pd.DataFrame, spec: DatasetSpec, target: str | None, reserved: dict[str, str]
+    table: pd.DataFrame,
+    spec: DatasetSpec,
+    target: str | None,
+    reserved: dict[str, str],
+    unread: Sequence[str] = (),
 ) -> tuple[list[str], dict[str, str]]:
     """Return the features, and why each other column is left out.
 
@@ -33,7 +38,7 @@ def choose_features(
     wanted = dict.fromkeys([*(spec.features or []), *spec.keep])
     left_out, targets = {}, {target, *spec.target_columns}
     starts_filled = set(table.columns[table.head(1).notna().any()].tolist())
-    for column in table.columns:
+    for column in (*table.columns, *unread):
         if column in targets or column in wanted:
             continue
         if column in reserved:
@@ -42,6 +47,8 @@ def choose_features(
             left_out[column] = "listed in drop"
         elif spec.features is not None:
             left_out[column] = "not listed in features"
+        elif column not in table:
+            left_out[column] = NOT_READ
         elif column not in starts_filled and table[column].first_valid_index() is None:
             left_out[column] = "empty"
     ordered = table.columns if spec.features is None else wanted

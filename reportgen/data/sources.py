@@ -1,5 +1,6 @@
 """Reads a dataset's source, with its test and external files, as typed tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from pathlib import PureWindowsPath
@@ -41,6 +42,8 @@ class Source:
     """By the table's name, those that the user holds in memory."""
     further: dict[KeyPath, tuple[str, pd.DataFrame]] = field(default_factory=dict)
     """The tables whose rows are not scored, each with its name, by the key that names it."""
+    unread: Sequence[str] = ()
+    """The columns that the tables were read without."""
 
 
 def read_source(spec: DatasetSpec, roles: Roles, origin: Origin, seed: int) -> Source:
@@ -49,6 +52,8 @@ def read_source(spec: DatasetSpec, roles: Roles, origin: Origin, seed: int) -> S
     unscored = further_tables(spec)
     wanted = list(dict.fromkeys([*names, *unscored.values()]))
     in_memory = [name for name in wanted if name == spec.data or is_in_memory(name)]
+    if not (spec.path or spec.data) or 0 < len(in_memory) < len(wanted):
+        roles = replace(roles, skips=())  # Tables that are read apart could not agree on which.
     held, read = _from_memory(in_memory, roles, spec.read) if in_memory else ({}, {})
     if files := [name for name in wanted if name not in in_memory]:
         paths = [origin.file(name) for name in files]
@@ -56,10 +61,17 @@ def read_source(spec: DatasetSpec, roles: Roles, origin: Origin, seed: int) -> S
     tables = [(name, read[name].frame) for name in names]
     further = {at: (name, read[name].frame) for at, name in unscored.items()}
     originals = {name: table.original for name, table in read.items()}
+    unread = [column for name in names for column in read[name].unread]
     if spec.path or spec.data:
         description = held[spec.data].description if spec.data else PureWindowsPath(names[0]).name
         return Source(
-            description, tables, spec.target, originals=originals, held=held, further=further
+            description,
+            tables,
+            spec.target,
+            originals=originals,
+            held=held,
+            further=further,
+            unread=unread,
         )
     if spec.loader:
         source = _from_loader(spec.loader, roles, spec.read, origin)

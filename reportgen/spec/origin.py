@@ -36,6 +36,8 @@ class Origin:
     """Once the spec is loaded, the text of each file that it extends, by its path from `folder`."""
     reimports: bool = True
     """False for a spec with objects in memory, which belong to the modules as they were loaded."""
+    reads_every_column: bool = False
+    """In a diff, the other side's models may need columns that this side does not use."""
 
     def file(self, written: str) -> Path:
         """Return the file, folder or glob to read for a path, written with either slash."""

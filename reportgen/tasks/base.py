@@ -79,6 +79,8 @@ class Task(ABC):
     """Models predict the target's classes, so splits are stratified and scores have a meaning."""
     class_word: ClassVar[str] = "class"
     """What pages call one of the target's classes."""
+    reads_every_column: ClassVar[bool] = False
+    """It looks at columns that no key names, so none is left unread."""
     needs_target: ClassVar[bool] = True
     row_names: ClassVar[tuple[str, str]] = ("row", "rows")
     """What pages call one row of its datasets, and several."""

@@ -31,12 +31,18 @@ from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.results.notation import number
 from reportgen.results.store import rounded
 from reportgen.results.types import BASELINE
+from reportgen.spec.schema import DatasetSpec, Spec
 from reportgen.stats.intervals import measure
 from reportgen.stats.metric import Scoring
 
 
 class Discovery(Analysis):
     """Names the slices, of one or two conditions, where a model is weak or a version changed."""
+
+    @classmethod
+    def reads_features(cls, spec: Spec, block: DatasetSpec) -> bool:
+        """Ask for the features unless `discover` is false."""
+        return DiscoveryKeys.of(spec).discover
 
     @property
     def is_wanted(self) -> bool:

@@ -10,6 +10,7 @@ from reportgen.analyses.shifts.columns import compared_columns
 from reportgen.analyses.shifts.comparing import Survey
 from reportgen.analyses.shifts.finding import reviewed, shift_findings
 from reportgen.analyses.shifts.judging import judged, weight_of
+from reportgen.analyses.shifts.options import UnlabelledKeys
 from reportgen.analyses.shifts.results import (
     SHIFT,
     SHIFT_FROM_OLD,
@@ -25,6 +26,7 @@ from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.study import Study, StudyModel
 from reportgen.results.data_measures import DataMetric
 from reportgen.results.types import BASELINE, FEWEST_NAMED_ROWS, TEST_SET, Finding
+from reportgen.spec.schema import DatasetSpec, Spec
 
 
 class Shifts(Analysis):
@@ -36,6 +38,14 @@ class Shifts(Analysis):
         super().__init__(study)
         self.needs_fitted = bool(study.dataset.for_models.table.unlabelled and self._models)
         self._is_test_shifted = False
+
+    @classmethod
+    def reads_features(cls, spec: Spec, block: DatasetSpec) -> bool:
+        """Ask for the features if there are two sets to compare, or a gate on a shift."""
+        has_others = block.test or block.external or UnlabelledKeys.of(block).unlabelled
+        is_split = "split" in spec.model_fields_set and spec.split is not None
+        is_gated = any(gate.metric in cls.data_metric_names for gate in spec.gates)
+        return bool(has_others or is_split or is_gated)
 
     def check(self) -> None:
         """Refuse unlabelled rows that cannot be compared."""

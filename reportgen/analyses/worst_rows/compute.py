@@ -18,7 +18,7 @@ from reportgen.results.store import rounded
 from reportgen.results.types import BASELINE
 from reportgen.spec.problems import Problems
 from reportgen.spec.rules import refuse
-from reportgen.spec.schema import Spec
+from reportgen.spec.schema import DatasetSpec, Spec
 from reportgen.stats.metric import Scoring
 
 _MOST_CELLS, _LONGEST_CELL = 30, 200
@@ -37,6 +37,11 @@ class WorstRows(Analysis):
                 f"to {studies[0].dataset.task.name}, which has no target to miss",
                 problems,
             )
+
+    @classmethod
+    def reads_features(cls, spec: Spec, block: DatasetSpec) -> bool:
+        """Ask for the features if rows are to be shown."""
+        return WorstRowKeys.of(spec).show_rows > 0
 
     @property
     def is_wanted(self) -> bool:

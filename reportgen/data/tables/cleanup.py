@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from reportgen.data.tables.nested import with_named_fields
 from reportgen.data.tables.raw import (
     PADDING,
+    UNNAMED,
     NoRows,
     RawTable,
     TableError,
@@ -22,7 +24,6 @@ from reportgen.data.tables.raw import (
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.text_values import without_exponents
 
-_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _TOTAL = re.compile(
     r"((grand|sub) ?)?(totals?|sum|summe|gesamt(ergebnis|summe)?|total (général|general)|totale|"
     r"totaal|合计|合計|итого):?"
@@ -34,15 +35,21 @@ def without_empty_rows(table: RawTable, roles: Roles | None = None) -> RawTable:
     """Drop the rows in which every cell is blank. Refuse a table that has no others."""
     if roles and len(table.rows) and roles.are_all_sets(table.names):
         return table  # Such a row has no label, and was given none.
+    empty = empty_rows(table)
+    if empty.all():
+        raise NoRows(table.source, "there are no rows of data.")
+    return table.keeping(~empty) if empty.any() else table
+
+
+def empty_rows(table: RawTable) -> NDArray[np.bool_]:
+    """Mark the rows in which every cell is blank."""
     empty = np.ones(len(table.rows), dtype=bool)
     # A full column of numbers ends the search at once.
     for cells in sorted(table.columns, key=lambda cells: (cells.null_count, is_text(cells))):
         if not empty.any():
             break
         empty &= is_blank(cells)
-    if empty.all():
-        raise NoRows(table.source, "there are no rows of data.")
-    return table.keeping(~empty) if empty.any() else table
+    return empty
 
 
 def without_repeated_header(table: RawTable) -> RawTable:
@@ -56,6 +63,14 @@ def without_repeated_header(table: RawTable) -> RawTable:
         )
         is_header &= np.asarray(pc.fill_null(is_name, False))
     return without_empty_rows(table.keeping(~is_header)) if is_header.any() else table
+
+
+def may_end_with_totals(content: bytes) -> bool:
+    """Tell whether a word such as Total is in the last lines of a text."""
+    start = len(content)
+    for _ in range(_LAST_ROWS + 1):
+        start = max(content.rfind(b"\n", 0, start), 0)
+    return bool(_TOTAL.search(content[start:].decode().casefold()))
 
 
 def refuse_totals_row(table: RawTable) -> None:
@@ -82,7 +97,7 @@ def with_settled_names(table: RawTable, roles: Roles, known: Iterable[str]) -> R
     kept: list[tuple[str, pa.ChunkedArray]] = []
     for position, (name, cells) in enumerate(zip(table.names, table.columns, strict=True), 1):
         name = name.encode(errors="replace").decode().strip(PADDING)
-        if _UNNAMED.fullmatch(name):
+        if UNNAMED.fullmatch(name):
             is_index = name.startswith("__") or (not kept and _is_whole_numbers(cells))
             name = name or f"column_{position}"
             # In a file without any names, the first column is data like the others.
@@ -100,7 +115,8 @@ def with_settled_names(table: RawTable, roles: Roles, known: Iterable[str]) -> R
                 "them, or name every column in `read.names`.",
             )
         columns.setdefault(name, cells)
-    return replace(table, names=list(columns), columns=list(columns.values()))
+    unread = _respelled([name.strip(PADDING) for name in table.unread], roles, known)
+    return replace(table, names=list(columns), columns=list(columns.values()), unread=unread)
 
 
 def _are_same(one: pa.ChunkedArray, other: pa.ChunkedArray) -> bool:

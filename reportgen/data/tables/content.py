@@ -106,7 +106,7 @@ def check_memory(table_bytes: float, source: str) -> None:
     if table_bytes > limits.table_bytes():
         raise TableError(
             source,
-            f"the file expands to {table_bytes / 10**9:,.1f} GB or more, past the limit of half "
+            f"the table expands to {table_bytes / 10**9:,.1f} GB or more, past the limit of half "
             "this machine's memory. Use fewer rows or columns.",
         )
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from reportgen.data.tables.backslashes import in_usual_quoting, with_doubled_quotes
+from reportgen.data.tables.cleanup import may_end_with_totals
 from reportgen.data.tables.codes import may_hold_codes
 from reportgen.data.tables.content import as_utf8
 from reportgen.data.tables.header import (
@@ -25,6 +26,7 @@ from reportgen.data.tables.header import (
 from reportgen.data.tables.raw import SHEET_ERRORS, RawTable, TableError, numbered_from
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.source_column import GAP_MARKS, spellings
+from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.spec.read_options import ReadSpec
 
 # The comma is last, so that it loses a tie: it also occurs inside numbers.
@@ -70,13 +72,26 @@ def read_delimited(content: bytes, source: str, options: ReadSpec, roles: Roles)
         content = content[:start] + _BLANK_LINE.sub(b"", content[start:])
     text = [pa.string()] * len(header.names)
     guessed = _guessed_types(top, header, sep, options, roles)
-    if guessed and pa.int64() in guessed and may_hold_codes(content, sep):
+    # Where no types were guessed, any column may be the one that proves the decimal mark.
+    unread = _unread(content, header, roles) if guessed else []
+    chosen = [at for at, name in enumerate(header.names) if name not in unread]
+    if guessed and any(guessed[at] == pa.int64() for at in chosen) and may_hold_codes(content, sep):
         guessed = [pa.string() if kind == pa.int64() else kind for kind in guessed]
     for types in [text] if guessed in (None, text) else [guessed, text]:
-        if columns := _read_regular(content, start, sep, types):
+        if columns := _read_regular(
+            content, start, sep, {at: types[at] for at in chosen}, len(types)
+        ):
             rows = numbered_from(header.line + 1, len(columns[0]))
-            return RawTable(source, header.names, columns, rows, sep)
+            names = [header.names[at] for at in chosen]
+            return RawTable(source, names, columns, rows, sep, unread)
     return _read_irregular(content, header, sep, source, options.quote is not None)
+
+
+def _unread(content: bytes, header: Header, roles: Roles) -> list[str]:
+    # Counting lines takes a pass over the file, which is wasted if no length would spare a column.
+    if not unused_columns(header.names, len(content), roles) or may_end_with_totals(content):
+        return []
+    return unused_columns(header.names, content.count(b"\n", 0, -1) + 1 - header.line, roles)
 
 
 def _lines(content: bytes) -> Iterator[str]:
@@ -153,13 +168,16 @@ def _are_bare_numbers(lines: str) -> bool:
 
 
 def _read_regular(
-    content: bytes, start: int, sep: str, types: list[pa.DataType]
+    content: bytes, start: int, sep: str, types: dict[int, pa.DataType], width: int
 ) -> list[pa.ChunkedArray] | None:
-    """Read with Arrow. Return None unless each line is one whole row with cells of these types."""
+    """Read some columns, by position, with Arrow.
+
+    Return None unless each line is one whole row with cells of these types.
+    """
     quoted = content.find(b'"', start) >= 0
     if sep == " " or (quoted and content.find(f'{sep} "'.encode(), start) >= 0):
         return None
-    keys = [str(position) for position in range(len(types))]
+    keys = [str(position) for position in range(width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[start:]),
@@ -171,7 +189,8 @@ def _read_regular(
                 delimiter=sep, newlines_in_values=quoted, ignore_empty_lines=False
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict(zip(keys, types, strict=True)),
+                column_types={keys[at]: kind for at, kind in types.items()},
+                include_columns=[keys[at] for at in types],
                 null_values=["", *SHEET_ERRORS, *spellings(GAP_MARKS)],
                 check_utf8=False,
             ),

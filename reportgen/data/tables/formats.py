@@ -1,19 +1,21 @@
 """Chooses the reader for a file, and checks that it takes the given `read` keys."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from reportgen.data.tables.arff_files import arff_with_pandas, read_arff
 from reportgen.data.tables.arrays import npy_with_pandas, read_npy
 from reportgen.data.tables.cleanup import (
+    empty_rows,
     refuse_totals_row,
     without_empty_rows,
     without_repeated_header,
 )
-from reportgen.data.tables.content import read_content, shown, unpacked_name
+from reportgen.data.tables.content import check_memory, read_content, shown, unpacked_name
 from reportgen.data.tables.delimited import read_delimited
 from reportgen.data.tables.excel import read_excel
 from reportgen.data.tables.json_lines import json_with_pandas, read_json_lines
@@ -21,7 +23,7 @@ from reportgen.data.tables.parts import PartFile
 from reportgen.data.tables.raw import NoRows, RawTable, TableError
 from reportgen.data.tables.roles import Roles
 from reportgen.data.tables.trec import read_trec
-from reportgen.data.tables.typed_sources import parquet_with_pandas, read_parquet
+from reportgen.data.tables.typed_sources import open_parquet, parquet_with_pandas, read_parquet
 from reportgen.spec.read_options import ReadSpec
 
 
@@ -32,11 +34,13 @@ class Format:
     name: str
     suffixes: tuple[str, ...]
     keys: tuple[str, ...]
-    read: Callable[[bytes, str, ReadSpec, Roles], RawTable]
-    read_with_pandas: Callable[[bytes, str, ReadSpec], pd.DataFrame] | None = None
+    read: Callable[[Any, str, ReadSpec, Roles], RawTable]
+    read_with_pandas: Callable[[Any, str, ReadSpec], pd.DataFrame] | None = None
     """For a format whose layout leaves nothing to infer, so that pandas finds the same rows."""
     omits_gaps: bool = False
     """A column that is empty in all of a file's rows may be left out of it."""
+    content_of: Callable[[Path, str], Any] = read_content
+    """Gives what its readers take, which is usually the file's bytes."""
 
 
 _LAYOUT = ("header", "footer", "names")
@@ -52,7 +56,14 @@ _FORMATS = (
         json_with_pandas,
         omits_gaps=True,
     ),
-    Format("Parquet", (".parquet", ".pq"), (), read_parquet, parquet_with_pandas),
+    Format(
+        "Parquet",
+        (".parquet", ".pq"),
+        (),
+        read_parquet,
+        parquet_with_pandas,
+        content_of=open_parquet,
+    ),
     Format("NumPy", (".npy", ".npz"), ("names",), read_npy, npy_with_pandas),
     Format("ARFF", (".arff",), ("encoding",), read_arff, arff_with_pandas),
     _TREC := Format("TREC", (), ("format", "encoding"), read_trec),
@@ -62,7 +73,9 @@ _FORMATS = (
 def read_raw(part: PartFile, options: ReadSpec, roles: Roles) -> RawTable:
     """Read a file's cells, without empty rows and repeated headers."""
     format, source = format_of(part.path, options), shown(part.path)
-    table = format.read(read_content(part.path, source), source, options, roles)
+    table = format.read(format.content_of(part.path, source), source, options, roles)
+    if table.unread and empty_rows(table).any():  # Only the other columns tell whether they are.
+        return read_raw(part, options, replace(roles, skips=()))
     table = without_repeated_header(without_empty_rows(table, roles))
     if "footer" in format.keys and options.footer is None:
         refuse_totals_row(table)
@@ -81,12 +94,17 @@ def read_parts(
                 f"this is another kind of file than {shown(first)}. Move what is not data, or "
                 "choose the parts with a glob such as *.csv.",
             )
-    tables, refusals = [], []
+    tables, refusals, size = [], [], 0
+    roles = replace(roles, part_count=len(parts))
     for part in parts:
         try:
-            tables.append((part, read_raw(part, options, roles)))
+            table = read_raw(part, options, roles)
         except NoRows as refusal:
             refusals.append(refusal)
+            continue
+        tables.append((part, table))
+        size += sum(cells.get_total_buffer_size() for cells in table.columns)
+        check_memory(size, table.source)
     if not tables:
         raise refusals[0]
     return tables
@@ -94,9 +112,10 @@ def read_parts(
 
 def read_with_pandas(path: Path, options: ReadSpec) -> pd.DataFrame | None:
     """Read a file with pandas, indexed by row number. Return None if pandas cannot do it alone."""
-    read, source = format_of(path, options).read_with_pandas, shown(path)
+    format, source = format_of(path, options), shown(path)
+    read = format.read_with_pandas
     try:
-        return None if read is None else read(read_content(path, source), source, options)
+        return None if read is None else read(format.content_of(path, source), source, options)
     except ValueError:  # Such as an integer of more than 64 bits in JSON.
         return None
 

@@ -1,6 +1,7 @@
 """Holds a table as its file has it, before any column is typed, with helpers for its cells."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -17,6 +18,7 @@ from reportgen.errors import ReportgenError
 TIMESTAMP = pa.timestamp("us")
 # Web pages and fixed-width exports pad with more than spaces.
 PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 # What a spreadsheet writes for a formula that failed, in its commonest languages.
 SHEET_ERRORS = (
@@ -54,6 +56,18 @@ class RawTable:
     """The number under which a person finds each row in the file."""
     sep: str | None = None
     """Set for delimited text only."""
+    unread: Sequence[str] = ()
+    """The names of the file's other columns, which nothing needs."""
+
+    def without(self, names: Collection[str]) -> "RawTable":
+        """Count some columns among the unread ones."""
+        kept = [at for at, name in enumerate(self.names) if name not in names]
+        return replace(
+            self,
+            names=[self.names[at] for at in kept],
+            columns=[self.columns[at] for at in kept],
+            unread=[*(name for name in self.names if name in names), *self.unread],
+        )
 
     def keeping(self, rows: Any) -> "RawTable":
         """Keep the rows where a boolean array is true."""

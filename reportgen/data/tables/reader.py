@@ -19,15 +19,17 @@ from reportgen.data.tables.marks import holds_lists_of_marks, with_words_as_numb
 from reportgen.data.tables.number_lists import holds_lists, number_lists
 from reportgen.data.tables.originals import Original
 from reportgen.data.tables.parts import PartFile, parts_of, refuse_shared_parts, with_same_columns
-from reportgen.data.tables.raw import RawTable, TableError, is_number, numbered_from
+from reportgen.data.tables.raw import PADDING, RawTable, TableError, is_number, numbered_from
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.source_column import SourceColumn, joined
 from reportgen.data.tables.typed_sources import from_frame
+from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.errors import did_you_mean
 from reportgen.spec.read_options import ReadSpec
 
 _Parts = Sequence[tuple[PartFile | pd.DataFrame, RawTable]]
 """What one table is made of, each with its cells: a DataFrame, a file, or several files."""
+_MOST_COPIED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class TypedTable:
 
     frame: pd.DataFrame
     original: Original
+    unread: Sequence[str] = ()
+    """Its other columns, which nothing needs."""
 
 
 def read_files(paths: Sequence[Path], options: ReadSpec, roles: Roles) -> list[TypedTable]:
@@ -77,12 +81,16 @@ def tidy_frames(
 
 def _typed_tables(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list[TypedTable]:
     tables = _settled(raw, options, roles)
+    marks = usual_marks(tables, roles)
+    names = list(dict.fromkeys(name for table in tables for name in table.names))
+    skipped = [name for table in tables for name in table.unread]
+    _refuse_unknown_columns(options, names + skipped, tables[0].source)
+    unused = set(unused_columns(names, sum(len(table.rows) for table in tables), roles))
+    tables = [table.without(unused) for table in tables]
     places: dict[str, dict[int, pa.ChunkedArray]] = {}
     for position, table in enumerate(tables):
         for name, cells in zip(table.names, table.columns, strict=True):
             places.setdefault(name, {})[position] = cells
-    _refuse_unknown_columns(options, list(places), tables[0].source)
-    marks = usual_marks(tables, roles)
     quantities = {folded(name) for name in (*roles.quantities, *(options.numbers or ()))}
 
     def typed_parts(name: str) -> dict[int, pa.ChunkedArray]:
@@ -128,7 +136,7 @@ def _typed_tables(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> lis
         has_comma = options.decimal == "," if options.decimal else is_comma_proved
         sources = [(source, table.rows) for source, table in parts]
         original = Original(sources, options, roles, has_comma, _plain_numbers(own))
-        typed_tables.append(TypedTable(_frame(cells, rows, roles), original))
+        typed_tables.append(TypedTable(_frame(cells, rows, roles), original, own[0].unread))
     return typed_tables
 
 
@@ -136,10 +144,14 @@ def _settled(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list[Raw
     """List all tables' parts, with a column spelled alike in all, and in each part of a table."""
     tables: list[RawTable] = []
     known: dict[str, None] = {}
+    # A column that one file left unread is used from none.
+    skipped = {name for parts in raw for _, table in parts for name in table.unread}
+    unread = {folded(name.strip(PADDING)) for name in skipped}
     for parts in raw:
         own = []
         for _, table in parts:
-            own.append(with_settled_names(table, roles, known))
+            table = with_settled_names(table, roles, known)
+            own.append(table.without({name for name in table.names if folded(name) in unread}))
             known |= dict.fromkeys(own[-1].names)
         first = parts[0][0]
         omits_gaps = isinstance(first, PartFile) and format_of(first.path, options).omits_gaps
@@ -161,7 +173,10 @@ def _plain_numbers(parts: list[RawTable]) -> dict[str, str]:
 
 
 def _frame(columns: dict[str, pa.ChunkedArray], rows: pd.Index, roles: Roles) -> pd.DataFrame:
-    frame = from_arrow(pa.table(columns)) if columns else pd.DataFrame(index=rows)
+    # Long columns stay in Arrow's memory. Short ones are copied, as pandas is quicker on a block.
+    is_long = len(rows) > _MOST_COPIED_ROWS
+    table = pa.table(columns)
+    frame = from_arrow(table, split_blocks=is_long) if columns else pd.DataFrame(index=rows)
     for name in columns.keys() & {*roles.labels, *roles.ids}:
         if pa.types.is_integer(columns[name].type) and columns[name].null_count:
             frame[name] = pd.Int64Dtype().__from_arrow__(columns[name])

@@ -1,11 +1,12 @@
 """Records what a spec uses each column for, which decides how strictly it is read."""
 
 import unicodedata
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal
 
 Role = Literal["label", "set", "id", "number", "time", "feature", "ignored"]
+_NOT_COLUMNS = ("only", "lenient", "skips", "part_count")
 
 
 def folded(name: str) -> str:
@@ -43,6 +44,10 @@ class Roles:
     """When given, a column that is not named here or in another field is ignored."""
     lenient: bool = False
     """An ambiguous column without a role stays text, for when no model uses the features."""
+    skips: tuple[Role, ...] = ()
+    """Of a large table, columns with these roles need not be read, unless named for some use."""
+    part_count: int = 1
+    """The file at hand is one of so many, which together tell whether the table is large."""
 
     @classmethod
     def of_text_ids(cls, *names: str) -> "Roles":
@@ -70,10 +75,9 @@ class Roles:
         return frozenset(map(folded, self.by_name))
 
     def plus(self, other: "Roles") -> "Roles":
-        """Add the columns that another gives a role. `only` and `lenient` stay as they are."""
-        lists = (field.name for field in fields(self) if field.name not in ("only", "lenient"))
-        both = {name: getattr(self, name) + getattr(other, name) for name in lists}
-        return Roles(**both, only=self.only, lenient=self.lenient)
+        """Add the columns that another gives a role. Its other fields stay as they are."""
+        lists = (field.name for field in fields(self) if field.name not in _NOT_COLUMNS)
+        return replace(self, **{name: getattr(self, name) + getattr(other, name) for name in lists})
 
     def are_all_sets(self, names: list[str]) -> bool:
         """Tell whether a table has several columns, and all of them hold sets of labels."""

@@ -1,44 +1,64 @@
 """Reads sources whose columns come with types: Parquet files and DataFrames."""
 
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.data.tables.content import check_memory
+from reportgen.data.tables.content import check_memory, read_content
 from reportgen.data.tables.raw import RawTable, TableError, column_of, numbered_from
 from reportgen.data.tables.roles import Roles
+from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.spec.read_options import ReadSpec
 
 _ROWS_MEASURED = 256
+_BYTES_PER_READ = 2**20
 
 
-def read_parquet(content: bytes, source: str, options: ReadSpec, roles: Roles) -> RawTable:
+def open_parquet(path: Path, source: str) -> pa.NativeFile:
+    """Open a Parquet file, so that only the columns in use are ever in memory."""
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        if file.read(4) == b"PAR1":
+            return pa.OSFile(str(path))
+    return pa.BufferReader(read_content(path, source))  # This unpacks it, or says what is wrong.
+
+
+def read_parquet(content: pa.NativeFile, source: str, options: ReadSpec, roles: Roles) -> RawTable:
     """Read a Parquet file's columns, including a named pandas index."""
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+        file = pyarrow.parquet.ParquetFile(content, buffer_size=_BYTES_PER_READ)
+        present = file.schema_arrow.names
+        unread = unused_columns(present, file.metadata.num_rows, roles)
+        chosen = _others(present, unread) if unread else None
         # Repeated values take almost no room in the file, so the first rows tell the size.
-        for first in islice(file.iter_batches(_ROWS_MEASURED), 1):
+        for first in islice(file.iter_batches(_ROWS_MEASURED, columns=chosen), 1):
             check_memory(first.nbytes / len(first) * file.metadata.num_rows, source)
-        table = file.read()
+        table = file.read(chosen)
         table.validate(full=True)
         names, columns = table.column_names, table.columns
         for at, field in enumerate(table.schema):
             if _is_period_or_interval(field):
-                alone = pd.read_parquet(pa.BufferReader(content), columns=[field.name])
+                alone = pd.read_parquet(content, columns=[field.name])
                 columns[at] = _column(flattened(alone)[field.name])
         # pandas stores an evenly spaced index as a description only.
         for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
             if isinstance(index, dict) and index["name"] is not None:
                 values = range(index["start"], index["stop"], index["step"])
-                if len(values) == table.num_rows and str(index["name"]) not in names:
+                if len(values) == table.num_rows and str(index["name"]) not in present:
                     names.insert(0, str(index["name"]))
                     columns.insert(0, column_of(values))
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise TableError(source, f"this is not a readable Parquet file ({error}).") from None
-    return RawTable(source, names, columns, numbered_from(1, table.num_rows))
+    return RawTable(source, names, columns, numbered_from(1, table.num_rows), unread=unread)
+
+
+def _others(names: list[str], unread: list[str]) -> list[str]:
+    skipped = set(unread)
+    return [name for name in dict.fromkeys(names) if name not in skipped]
 
 
 def _is_period_or_interval(field: pa.Field) -> bool:
@@ -47,9 +67,9 @@ def _is_period_or_interval(field: pa.Field) -> bool:
     return getattr(field.type, "extension_name", stored) in ("pandas.period", "pandas.interval")
 
 
-def parquet_with_pandas(content: bytes, source: str, options: ReadSpec) -> pd.DataFrame:
+def parquet_with_pandas(content: pa.NativeFile, source: str, options: ReadSpec) -> pd.DataFrame:
     """Read a Parquet file with pandas, indexed by row number."""
-    return flattened(pd.read_parquet(pa.BufferReader(content)))
+    return flattened(pd.read_parquet(content))
 
 
 def flattened(frame: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from reportgen.data.labels import ModelLabels
 from reportgen.data.sources import Source, read_source, read_table
 from reportgen.data.tables import Roles
 from reportgen.data.tables.parts import refuse_unclear_order
+from reportgen.data.tables.roles import Role
 from reportgen.errors import KeyPath, Problem, did_you_mean
 from reportgen.models.stored.reading import Stored
 from reportgen.models.stored.row_pairing import ByOrder, Join
@@ -76,6 +77,7 @@ class DatasetLoader:
             block,
             source.target,
             _beside_features(source) | self._reserved(block, stored),
+            source.unread,
         )
         if self.uses_features:
             _check_features(source, features)
@@ -148,7 +150,16 @@ class DatasetLoader:
             ignored=tuple(column for column in block.drop if column not in needed),
             only=None if block.features is None or has_pattern else (*block.features, *needed),
             lenient=not self.uses_features,
+            skips=self._unneeded(task),
         ).plus(outputs.plus(task.dataset_roles(block)) if task else outputs)
+
+    def _unneeded(self, task: Task | None) -> tuple[Role, ...]:
+        """Name the roles of the columns that nothing would look at."""
+        if self.origin.reads_every_column or (task and task.reads_every_column):
+            return ()
+        block = self.spec.datasets[self.name]
+        is_asked = any(kind.reads_features(self.spec, block) for kind in all_analyses())
+        return ("ignored",) if self.uses_features or is_asked else ("ignored", "feature")
 
     def _meanings(self, model: str) -> dict[str, str]:
         block = self.spec.block_of_model(model)
@@ -189,7 +200,9 @@ class DatasetLoader:
         ids = tuple(block.id_columns)
         of_dataset = (block.time, *task.dataset_roles(block).times)
         times = tuple(name for name in ids if name in of_dataset and spec.match == "id")
-        roles = Roles(ids=ids, times=times, lenient=True).plus(_output_roles([spec], task, []))
+        skips: tuple[Role, ...] = () if task.reads_every_column else ("feature",)
+        roles = Roles(ids=ids, times=times, lenient=True, skips=skips)
+        roles = roles.plus(_output_roles([spec], task, []))
         roles = roles.plus(Roles.of_text_ids(*task.dataset_roles(block).text_ids))
         frame = read_table(file, spec.read, roles, self.origin)
         if spec.match == "order":

@@ -41,6 +41,7 @@ class Ranking(Task):
     """Puts each query's items in order, the most relevant first."""
 
     name = family = "ranking"
+    reads_every_column = True
     estimator_types = ("regressor", "classifier")
     is_guessed = False
     dataset_keys = ("query", "item", "relevant_from")

@@ -64,6 +64,7 @@ class Scores(Task):
     """Averages the scores that each item was given, such as a judge's marks or a latency."""
 
     name = family = "scores"
+    reads_every_column = True
     estimator_types = ()
     prediction_keys = ("scores", "run", "where", "unscored")
     needs_target = False

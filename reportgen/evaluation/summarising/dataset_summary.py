@@ -30,6 +30,8 @@ from reportgen.results.types import BASELINE, DatasetResult, Finding, ModelResul
 from reportgen.stats.intervals import measure
 from reportgen.stats.metric import Scoring
 
+_MOST_HASHED_COLUMNS, _MOST_HASHED_CELLS = 100, 5_000_000
+
 
 @dataclass(frozen=True)
 class DatasetSummary:
@@ -188,10 +190,14 @@ def _dataset_result(
 
 
 def _column_hashes(study: Study) -> dict[str, str]:
+    """Hash the first features that vary. Without ids, one that is equal shows that the rows are."""
     if study.dataset.spec.id:
         return {}
-    hashes = {}
+    hashes: dict[str, str] = {}
+    most = min(_MOST_HASHED_COLUMNS, 1 + _MOST_HASHED_CELLS // len(study.layout.scored))
     for name in study.dataset.features:
+        if len(hashes) == most:
+            break
         cells = comparable(study.dataset.frame[name].take(study.layout.scored))
         if cells.iloc[:100].nunique() > 1 or cells.nunique() > 1:
             hashes[name] = digest(study.resampling.key, column_digest(cells))[:12]

@@ -95,6 +95,13 @@ def numeric(rows, columns, classes=2):
     return pd.DataFrame(x.round(4)).add_prefix("x").assign(y=labels)
 
 
+def logits(rows=50_000, classes=1_000):
+    random = np.random.default_rng(0)
+    y, values = random.integers(0, classes, rows), random.standard_normal((rows, classes), "f4")
+    values[np.arange(rows), y] += 4
+    return {"data.parquet": pd.DataFrame(values).add_prefix("l_").assign(y=y)}
+
+
 def documents(rows=40_000):
     random = np.random.default_rng(0)
     y, words = random.integers(0, 2, rows), np.array([f"w{number}" for number in range(20_000)])
@@ -185,6 +192,15 @@ JOBS = {
         CSV % "" + f"models: {{logistic: {LOGISTIC}, bayes: GaussianNB}}",
         {"plain": "many_classes"},
         partial(numeric, 20_000, 20, 100),
+    ),
+    "1000-classes": Job(
+        """
+        datasets: {d: {path: data.parquet, target: y}}
+        models: {model: {predictions: {logits: "l_{label}"}}}
+        metrics: [accuracy, f1_macro, log_loss, {metric: top_k_accuracy, params: {k: 5}}]
+        """,
+        {"plain": "logits"},
+        logits,
     ),
     "30-models": Job(f"{CANCER_DATA}models:\n{THIRTY}", {"plain": "many_models"}),
     "leave-one-out": Job(

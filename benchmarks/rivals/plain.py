@@ -218,6 +218,18 @@ def many_classes():
     )
 
 
+def logits():
+    from scipy.special import softmax
+
+    table = pd.read_parquet("data.parquet")
+    y = table.pop("y").to_numpy()
+    probability = softmax(table.to_numpy(), axis=1)
+    predicted = probability.argmax(axis=1)
+    score("model", y, predicted, None, None, None)
+    figures = [metrics.accuracy_score(y, predicted), metrics.log_loss(y, probability)]
+    page.append(str([*figures, metrics.top_k_accuracy_score(y, probability, k=5)]))
+
+
 def many_models():
     compare({f"m{n}": logistic(C=0.01 * 1.3**n) for n in range(30)}, *cancer_data(), folds(5))
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.analyses.base import Analysis, MeasureRequest, Output
 from reportgen.evaluation.study import Study
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
+from reportgen.results.arrays import Resampled
 from reportgen.results.measures import Measure, Scope, estimates_of, resamples_of
 from reportgen.spec.problems import Problems
 from reportgen.spec.schema import Spec
@@ -24,7 +26,10 @@ from reportgen.tasks.classification.results import (
     ClassArrays,
     ClassResults,
     ClassScores,
+    stored_forms,
 )
+
+_MANY_CLASSES, _DRAWS_OF_MANY = 50, 200
 
 
 class ClassAnalysis(Analysis):
@@ -90,7 +95,9 @@ def _class_results(model: EvaluatedModel, by_class: dict[str, dict[str, Measure]
     columns = max(classes, int(scoring.predicted.max()) + 1)  # One more for invalid answers.
     cells = scoring.sample.truth.astype(np.int32) * columns + scoring.predicted
     confusion = np.bincount(cells, scoring.sample.weights, classes * columns).reshape(classes, -1)
-    support = confusion.sum(axis=1)
+    support, filled = confusion.sum(axis=1), np.argwhere(confusion).tolist()
+    by_cell = dict(zip(map(tuple, filled), counts(confusion[confusion != 0]), strict=True))
+    matrix, stored_cells = stored_forms(by_cell, classes, columns)
     averages = {
         average: {
             metric: measure(RATIOS[metric].averaged(average), scoring) for metric in CLASS_METRICS
@@ -98,7 +105,8 @@ def _class_results(model: EvaluatedModel, by_class: dict[str, dict[str, Measure]
         for average in ("macro", "weighted")
     }
     return ClassResults(
-        confusion=[counts(row) for row in confusion],
+        confusion=matrix or None,
+        confusion_cells=stored_cells,
         per_class={
             name: class_scores(by_class[name], support[at]) for at, name in enumerate(by_class)
         },
@@ -127,9 +135,21 @@ def class_scores(measures: dict[str, Measure], support: float) -> ClassScores:
     )
 
 
+def class_resamples(by_class: dict[str, dict[str, Measure]]) -> dict[str, dict[str, Resampled]]:
+    """Store each class's resamples. Of many classes only the first, which a diff's t allows for."""
+    size = _DRAWS_OF_MANY * np.dtype("<f4").itemsize if len(by_class) > _MANY_CLASSES else None
+    return {
+        name: {
+            metric: replace(stored, draws=stored.draws[:size])
+            for metric, stored in resamples_of(measures).items()
+        }
+        for name, measures in by_class.items()
+    }
+
+
 def _class_arrays(model: EvaluatedModel, by_class: dict[str, dict[str, Measure]]) -> ClassArrays:
     scoring, threshold, scale = model.scoring, model.threshold, model.scoring.predictions.scale
-    resamples = {name: resamples_of(measures) for name, measures in by_class.items()}
+    resamples = class_resamples(by_class)
     if scale is None and scoring.predictions.confidence is not None:
         answered = stating_rows(scoring)
         return ClassArrays(class_resamples=resamples, calibration=figure_data.calibration(answered))

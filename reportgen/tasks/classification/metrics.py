@@ -34,6 +34,10 @@ def _of_counts(name: str, label: str, formula: Callable[[Counts], Array], **opti
     return Metric(name, label, lambda scoring: formula(scoring.counts), **defaults | options)
 
 
+def _occurs(counts: Counts) -> Array:
+    return np.asarray(counts.actual + counts.predicted > 0, float)
+
+
 @dataclass(frozen=True)
 class Ratio:
     """Defines a metric of one class against the rest, as one count over another."""
@@ -65,26 +69,38 @@ class Ratio:
     def averaged(self, average: str) -> Metric:
         """Make the metric's macro, micro or weighted average over the classes."""
 
-        def formula(counts: Counts) -> Array:
-            # As in scikit-learn: over the classes that occur or are predicted, with 0/0 as 0.
-            occurs = counts.actual + counts.predicted > 0
-            above, below = counts.of(self.above) * occurs, counts.of(self.below) * occurs
-            if average == "micro":
-                return np.asarray(above.sum(axis=1) / below.sum(axis=1))
-            weights = counts.actual if average == "weighted" else occurs
-            return np.asarray(
-                (np.nan_to_num(above / below) * weights).sum(axis=1) / weights.sum(axis=1)
-            )
-
         label = f"{self.label} ({average})"
         return _of_counts(
             f"{self.name}_{average}",
             label,
-            formula,
+            partial(self.over_classes, average),
             greater_is_better=self.greater_is_better,
             class_mean=self._class_mean if average == "macro" else None,
             remark=None if average == "micro" else partial(self._zeros, average == "weighted"),
         )
+
+    def over_classes(self, average: str, counts: Counts, if_undefined: float = 0.0) -> Array:
+        """Average as scikit-learn does, over the classes that occur or are predicted.
+
+        `if_undefined` stands for 0/0. If it is NaN, such a class is left out.
+        """
+        occurs = counts.of(_occurs)
+        if average == "micro":
+            above, below = (np.vecdot(counts.of(part), occurs) for part in (self.above, self.below))
+            return np.asarray(above / below)
+        weights = counts.actual if average == "weighted" else occurs
+        total, weight = np.vecdot(counts.of(self.shares), weights), weights.sum(axis=1)
+        if if_undefined == 0:
+            return np.asarray(total / weight)
+        undefined = np.vecdot(counts.of(self.below) == 0, weights)
+        if np.isnan(if_undefined):
+            return np.asarray(total / (weight - undefined))
+        return np.asarray((total + if_undefined * undefined) / weight)
+
+    def shares(self, counts: Counts) -> Array:
+        """Divide for each class, with 0/0 as 0."""
+        below = counts.of(self.below)
+        return np.asarray(counts.of(self.above) / np.where(below > 0, below, 1))
 
     def _zeros(self, by_support: bool, scoring: Scoring) -> str | None:
         """Say how many classes of an average count as 0 because they have no value."""
@@ -99,9 +115,8 @@ class Ratio:
 
     def _class_mean(self, scoring: Scoring) -> ClassMean:
         counts = scoring.counts
-        occurs = counts.actual[0] + counts.predicted[0] > 0
-        above, below = (counts.of(part)[0, occurs] for part in (self.above, self.below))
-        shares = above / np.where(below > 0, below, 1)
+        occurs = counts.of(_occurs)[0] > 0
+        below, shares = (counts.of(part)[0, occurs] for part in (self.below, self.shares))
         return ClassMean(below * scoring.sample.rows_per_weight, shares, not self.is_proportion)
 
 

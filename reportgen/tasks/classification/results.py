@@ -16,6 +16,34 @@ CLASS_METRICS = {
     for name in ("precision", "recall", "f1")
 }
 """The metrics that every class gets, whatever the spec lists."""
+MOST_CLASSES_IN_FULL = 300
+"""Past this, a confusion matrix is stored without its zeros, and tables list the weakest."""
+StoredMatrix = list[tuple[int, int, Count]]
+"""The row, the column and the count of each cell that is not 0."""
+Confusion = dict[tuple[int, int], Count]
+"""The counts that are not 0, by the index of the true class and of the answer."""
+
+
+def confusion_of(matrix: list[list[Count]] | None, cells: StoredMatrix) -> Confusion:
+    """Read a confusion matrix from whichever of its two forms is stored."""
+    if not matrix:
+        return {(actual, answer): count for actual, answer, count in cells}
+    return {
+        (actual, answer): count
+        for actual, row in enumerate(matrix)
+        for answer, count in enumerate(row)
+        if count
+    }
+
+
+def stored_forms(
+    counts: Confusion, classes: int, answers: int
+) -> tuple[list[list[Count]], StoredMatrix]:
+    """Write a confusion matrix in full or else as cells, and leave the other form empty."""
+    if classes > MOST_CLASSES_IN_FULL:
+        return [], [(*cell, count) for cell, count in counts.items()]
+    columns = range(answers)
+    return [[counts.get((row, column), 0) for column in columns] for row in range(classes)], []
 
 
 class ClassScores(Record, frozen=True, kw_only=True):
@@ -42,9 +70,16 @@ class ClassResults(Part, frozen=True, kw_only=True):
 
     confusion: list[list[Count]] | None = None
     """True classes are in rows. If any answer is blank or no class, a last column has those."""
+    confusion_cells: StoredMatrix = []
+    """In place of `confusion`, where the classes are very many."""
     per_class: dict[str, ClassScores] = {}
     averages: dict[str, ClassScores] = {}
     """The classification report's 'macro' and 'weighted' rows."""
+
+    @property
+    def counts(self) -> Confusion:
+        """Return the cells of the confusion matrix that are not 0."""
+        return confusion_of(self.confusion, self.confusion_cells)
 
     def measures(self, model: ReportedModel) -> Iterator[Measure]:
         """List each class's precision, recall and F1."""
@@ -129,6 +164,14 @@ class ConfusionChange(Record, frozen=True, kw_only=True):
     rows: int = 0
     """The rows behind each matrix, whose cells add up to more with repeated folds or weights."""
     weighted: bool = False
+    before_cells: StoredMatrix = []
+    after_cells: StoredMatrix = []
+    """In place of `before` and `after`, where the classes are very many."""
+
+    @property
+    def has_moved(self) -> bool:
+        """Tell whether any cell differs between the sides."""
+        return (self.before, self.before_cells) != (self.after, self.after_cells)
 
 
 class ConfusionChanges(DiffPart, frozen=True, kw_only=True):
@@ -143,18 +186,24 @@ class ConfusionChanges(DiffPart, frozen=True, kw_only=True):
         for old, new, is_paired in matches:
             if not (old and new and is_paired) or new.name == BASELINE:
                 continue
-            before, after = (side.result.part(ClassResults).confusion for side in (old, new))
+            before, after = (side.result.part(ClassResults).counts for side in (old, new))
             if before and after and new.data.classes and new.data.labels == old.data.labels:
-                width = max(len(before[0]), len(after[0]))
+                size = len(new.data.classes)
+                width = max(size, *(answer + 1 for _, answer in before | after))
+                (was, old_cells), (now, new_cells) = (
+                    stored_forms(side, size, width) for side in (before, after)
+                )
                 confusions.append(
                     ConfusionChange(
                         dataset=new.dataset,
                         model=new.name,
                         classes=new.data.classes,
-                        before=[[*row, 0][:width] for row in before],
-                        after=[[*row, 0][:width] for row in after],
+                        before=was,
+                        after=now,
                         rows=sum(new.data.class_counts.values()),
                         weighted=new.data.weighted,
+                        before_cells=old_cells,
+                        after_cells=new_cells,
                     )
                 )
         return cls(confusions=confusions)

@@ -34,6 +34,7 @@ from reportgen.tasks.classification.figures.slider import slider, threshold_rule
 from reportgen.tasks.classification.results import (
     CLASS_METRICS,
     EXPECTED_COST,
+    MOST_CLASSES_IN_FULL,
     ClassArrays,
     ClassResults,
     ClassScores,
@@ -50,7 +51,7 @@ class _ClassificationSections(TaskSections):
 
     def for_diff_page(self, view: DiffView) -> dict[str, Section]:
         changes = view.diff.part(ConfusionChanges).confusions
-        moved = [change for change in changes if change.before != change.after]
+        moved = [change for change in changes if change.has_moved]
         classes = max((len(change.classes) for change in moved), default=0)
         matrices = [confusion_change(view, change) for change in moved]
         return {"confusion": section("Confusion", *arranged(matrices, classes))}
@@ -172,8 +173,11 @@ def _has_slider(model: ModelView) -> bool:
 
 
 def _classification_report(model: ModelView) -> Section:
-    blocks = present(*confusion_blocks(model), folded_if_long(_classes_table(model), "classes"))
-    classes = model.dataset.data.classes or []
+    classes, table = model.dataset.data.classes or [], _classes_table(model)
+    listing = folded_if_long(table, "classes")
+    if table and len(table.rows) < len(classes):
+        listing = Folded(f"The {len(table.rows)} classes of lowest F1", [table])
+    blocks = present(*confusion_blocks(model), listing)
     is_narrow = max(map(len, classes), default=0) <= _LONGEST_NAME_BESIDE
     return section(
         "Classification report", *(arranged(blocks, len(classes)) if is_narrow else blocks)
@@ -189,6 +193,10 @@ def _classes_table(model: ModelView) -> Table | None:
     result = model.result.part(ClassResults)
     if not result.per_class:
         return None
+    listed, note = list(result.per_class.items()), ""
+    if len(listed) > MOST_CLASSES_IN_FULL:
+        note = f"results.json has all {len(listed):,} classes."
+        listed.sort(key=lambda pair: (pair[1].f1 is None, pair[1].f1, -pair[1].support))
     support = Column("Weight" if model.dataset.data.weighted else "Rows")
     return Table(
         f"Each class against the rest on {model.dataset.rows}, with 95% intervals.",
@@ -197,6 +205,7 @@ def _classes_table(model: ModelView) -> Table | None:
             *(Column(info.label) for info in CLASS_METRICS.values()),
             support,
         ],
-        [row(name, scores) for name, scores in result.per_class.items()],
+        [row(name, scores) for name, scores in listed[:MOST_CLASSES_IN_FULL]],
         [row(f"{name.capitalize()} average", scores) for name, scores in result.averages.items()],
+        note=note,
     )

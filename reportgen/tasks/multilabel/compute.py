@@ -14,7 +14,7 @@ from reportgen.results.store import rounded
 from reportgen.stats.intervals import measure
 from reportgen.stats.metric import Scoring
 from reportgen.stats.rounding import count, counts, optional
-from reportgen.tasks.classification.compute import class_scores
+from reportgen.tasks.classification.compute import class_resamples, class_scores
 from reportgen.tasks.classification.results import (
     CLASS_METRICS,
     ClassArrays,
@@ -27,7 +27,6 @@ from reportgen.tasks.multilabel.metrics import LABEL_RATIOS, METRICS, of_label
 from reportgen.tasks.multilabel.results import LabelArrays, LabelResults, Swap
 from reportgen.tasks.multilabel.tallies import Tally
 
-_MANY_LABELS, _DRAWS_OF_MANY = 50, 200
 _MOST_SWAPS, _FEWEST_SWAPPED_ROWS = 8, 5
 _BY_NAME = {metric.name: metric for metric in METRICS}
 
@@ -51,9 +50,7 @@ class LabelAnalysis(Analysis):
         areas, curves, pooled = np.empty((0, 2)), dict[str, RankingCurves](), None
         if scoring.predictions.scale and model.definition.source != "constant":
             (areas, curves), pooled = label_curves(scoring), pooled_curves(scoring)
-        resamples = {name: resamples_of(model.measures[Scope(name)]) for name in names}
-        if len(names) > _MANY_LABELS:
-            resamples = {name: _fewer_draws(own) for name, own in resamples.items()}
+        resamples = class_resamples({name: model.measures[Scope(name)] for name in names})
         yield _class_results(model)
         yield ClassArrays(class_resamples=resamples, ranking=curves)
         yield _label_results(scoring, areas)
@@ -69,15 +66,6 @@ class LabelAnalysis(Analysis):
             "nothing predicted scores 0. Subset accuracy is the share of rows with every label "
             "right."
         }
-
-
-def _fewer_draws(resamples: dict[str, Resampled]) -> dict[str, Resampled]:
-    """Keep the first draws, to keep a report small. An interval's t allows for their number."""
-    size = _DRAWS_OF_MANY * np.dtype("<f4").itemsize
-    return {
-        metric: msgspec.structs.replace(stored, draws=stored.draws[:size])
-        for metric, stored in resamples.items()
-    }
 
 
 def _class_results(model: EvaluatedModel) -> ClassResults:

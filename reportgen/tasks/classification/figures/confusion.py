@@ -1,5 +1,6 @@
 """Shows confusion matrices: tables for a few classes, a map and the commonest errors for many."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from heapq import nlargest
 
@@ -23,12 +24,13 @@ from reportgen.render.views import ModelView
 from reportgen.render.wording import count, percent, quoted
 from reportgen.results.notation import answer_names
 from reportgen.results.types import Count
-from reportgen.tasks.classification.results import ClassResults
+from reportgen.tasks.classification.results import ClassResults, Confusion
 
 Counts = Sequence[Sequence[Count]]
 MOST_TABULATED_CLASSES = 15
 _COMMONEST_ERRORS = 10
 _MOST_READ = 2000
+_MOST_MAPPED_CLASSES, _MOST_NAMED_CLASSES = 100, 16
 _OPACITIES = (0.3, 0.5, 0.75, 1.0)
 
 
@@ -54,51 +56,56 @@ def arranged(matrices: Sequence[Block], classes: int) -> list[Block | None]:
     return [side_by_side(matrices, 3 if classes <= 4 else 2)] if classes <= 8 else [*matrices]
 
 
-def errors(counts: Counts) -> list[tuple[Count, int, int]]:
+def errors(counts: Confusion) -> list[tuple[Count, int, int]]:
     """List each cell off the diagonal as its count, row and column; the largest first."""
     cells = [
         (cell, actual, predicted)
-        for actual, row in enumerate(counts)
-        for predicted, cell in enumerate(row)
+        for (actual, predicted), cell in counts.items()
         if cell and actual != predicted
     ]
     return sorted(cells, key=lambda cell: -abs(cell[0]))
 
 
+def _by_actual_class(counts: Confusion) -> dict[int, Count]:
+    totals: dict[int, Count] = defaultdict(int)
+    for (actual, _), cell in counts.items():
+        totals[actual] += cell
+    return totals
+
+
 def confusion_blocks(model: ModelView, more: Link | None = None) -> list[Block]:
     """Show one model's confusion matrix, if it gives labels."""
-    view, counts = model.dataset, model.result.part(ClassResults).confusion
-    classes = view.data.classes
+    view, stored = model.dataset, model.result.part(ClassResults)
+    classes, counts = view.data.classes, stored.counts
     if not counts or not classes:
         return []
     takeaway = _takeaway(classes, counts, view.data.positive)
-    if invalid := sum(sum(row[len(classes) :]) for row in counts):
+    if invalid := sum(counts.get((actual, len(classes)), 0) for actual in range(len(classes))):
         other = quoted(answer_names(classes)[-1])
         takeaway += f" Answers that are blank or no class ({count(invalid)}) are under {other}."
     if view.data.weighted:
         takeaway += " Each row counts by its weight."
-    elif sum(map(sum, counts)) > sum(view.data.class_counts.values()):
+    elif sum(counts.values()) > sum(view.data.class_counts.values()):
         takeaway += " A row counts once for each fold that holds it out."
     if len(classes) > MOST_TABULATED_CLASSES:
         return [_map(model, classes, counts, takeaway), _commonest_errors(model, classes, counts)]
-    return [Matrix(model.name, view.rows, classes, tiles(counts), takeaway, model.look, more)]
+    matrix = tiles(stored.confusion or [])
+    return [Matrix(model.name, view.rows, classes, matrix, takeaway, model.look, more)]
 
 
-def _takeaway(classes: list[str], counts: Counts, positive: str | None) -> str:
+def _takeaway(classes: list[str], counts: Confusion, positive: str | None) -> str:
     wrong = errors(counts)
     if not wrong:
         return "Every row is classified correctly."
     if positive is not None:
         yes = classes.index(positive)
-        no = 1 - yes
+        no, totals = 1 - yes, _by_actual_class(counts)
         return (
-            f"Misses {count(sum(counts[yes]) - counts[yes][yes])} of {count(sum(counts[yes]))} "
-            f"{quoted(positive)} rows, and wrongly flags {count(counts[no][yes])} "
-            f"of the other {count(sum(counts[no]))}."
+            f"Misses {count(totals[yes] - counts.get((yes, yes), 0))} of {count(totals[yes])} "
+            f"{quoted(positive)} rows, and wrongly flags {count(counts.get((no, yes), 0))} "
+            f"of the other {count(totals[no])}."
         )
-    summary = (
-        f"Gets {count(sum(cell[0] for cell in wrong))} of {count(sum(map(sum, counts)))} wrong"
-    )
+    summary = f"Gets {count(sum(cell[0] for cell in wrong))} of {count(sum(counts.values()))} wrong"
     size, actual, predicted = wrong[0]
     if predicted == len(classes):
         return f"{summary}."
@@ -108,61 +115,69 @@ def _takeaway(classes: list[str], counts: Counts, positive: str | None) -> str:
     )
 
 
-def _map(model: ModelView, classes: list[str], counts: Counts, takeaway: str) -> Figure:
+def _mapped_classes(classes: int, counts: Confusion) -> list[int]:
+    """Choose every class or, where cells would be too small to see, those most often confused."""
+    if classes <= _MOST_MAPPED_CLASSES:
+        return list(range(classes))
+    confused = [index for _, *pair in errors(counts) for index in pair if index < classes]
+    return list(dict.fromkeys([*confused, *range(classes)]))[:_MOST_NAMED_CLASSES]
+
+
+def _map(model: ModelView, classes: list[str], counts: Confusion, takeaway: str) -> Figure:
     right: dict[tuple[int, int], int] = {}
     wrong: dict[tuple[int, int], int] = {}
-    for actual, row in enumerate(counts):
-        total = sum(row)
-        for predicted, cell in enumerate(row):
-            if cell:
-                level = sum(cell / total > step for step in (0.05, 0.2, 0.5))
-                (right if actual == predicted else wrong)[predicted, actual] = level
-    edges = [place - 0.5 for place in range(len(classes) + 1)]
-    across = [place - 0.5 for place in range(len(counts[0]) + 1)]
+    sizes: dict[tuple[int, int], tuple[Count, float]] = {}
+    names = answer_names(classes)
+    shown, totals = _mapped_classes(len(classes), counts), _by_actual_class(counts)
+    answers = [*shown, *{answer for _, answer in counts if answer == len(classes)}]
+    for row, actual in enumerate(shown):
+        for column, predicted in enumerate(answers):
+            if cell := counts.get((actual, predicted)):
+                sizes[column, row] = cell, (share := cell / totals[actual])
+                level = sum(share > step for step in (0.05, 0.2, 0.5))
+                (right if actual == predicted else wrong)[column, row] = level
+    edges = [place - 0.5 for place in range(len(shown) + 1)]
+    across = [place - 0.5 for place in range(len(answers) + 1)]
     x_label = "Predicted class, in the same order"
     if len(across) > len(edges):
-        x_label = f"Predicted class, then {quoted(answer_names(classes)[-1])}"
+        x_label = f"Predicted class, then {quoted(names[-1])}"
     chart = Chart(
         Axis(x_label, across[0], across[-1], names=[]),
-        names_down("Actual class", classes, 16),
+        names_down("Actual class", [classes[index] for index in shown], _MOST_NAMED_CLASSES),
         [
             *shaded_cells(right, across, edges, "right", _OPACITIES, "correct"),
             *shaded_cells(wrong, across, edges, "wrong", _OPACITIES, "wrong"),
-            _readable_cells(model, classes, counts, [*right, *wrong]),
+            _readable_cells(model, [names[index] for index in answers], sizes),
         ],
         height=320,
     )
     legend = [Key("correct", Look("right"), "box"), Key("wrong", Look("wrong"), "box")]
     rows = f"{model.dataset.rows}; stronger is a larger share of the actual class"
+    if len(shown) < len(classes):
+        rows = f"the {len(shown)} classes of the commonest errors, {rows}"
     return Figure(model.name, rows, chart, takeaway, legend)
 
 
 def _readable_cells(
-    model: ModelView, classes: list[str], counts: Counts, cells: list[tuple[int, int]]
+    model: ModelView, answers: list[str], sizes: dict[tuple[int, int], tuple[Count, float]]
 ) -> Dots:
-    """Mark the cells, given by column and row, to be read. Of very many, the largest are."""
-    largest = nlargest(
-        _MOST_READ, cells, lambda cell: (cell[0] == cell[1], counts[cell[1]][cell[0]])
-    )
+    """Mark the cells to be read, from each one's count and share. Of very many, the largest are."""
+    largest = nlargest(_MOST_READ, sizes, lambda cell: (cell[0] == cell[1], sizes[cell][0]))
     cells = sorted(largest, key=lambda cell: cell[::-1])
-    sizes, totals, answers = (
-        [counts[y][x] for x, y in cells],
-        list(map(sum, counts)),
-        answer_names(classes),
-    )
+    size = "Weight" if model.dataset.data.weighted else "Count"
     fields: Fields = [
         "y",
         Field("Predicted class", [answers[x] for x, _ in cells]),
-        Field("Weight" if model.dataset.data.weighted else "Count", sizes, "count"),
-        Field("Share of the actual class", [counts[y][x] / totals[y] for x, y in cells], "percent"),
+        Field(size, [sizes[cell][0] for cell in cells], "count"),
+        Field("Share of the actual class", [sizes[cell][1] for cell in cells], "percent"),
     ]
     return Dots([x for x, _ in cells], [y for _, y in cells], "ink", 0, fields=fields)
 
 
-def _commonest_errors(model: ModelView, classes: list[str], counts: Counts) -> Table:
-    rows = []
+def _commonest_errors(model: ModelView, classes: list[str], counts: Confusion) -> Table:
+    rows, totals = [], _by_actual_class(counts)
     for size, actual, predicted in errors(counts)[:_COMMONEST_ERRORS]:
-        share = size / sum(counts[actual])
+        share = size / totals[actual]
         pair = [Cell(classes[actual]), Cell(answer_names(classes)[predicted])]
         rows.append([*pair, count_cell(size), share_cell(share)])
     return Table(

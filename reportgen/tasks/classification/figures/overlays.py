@@ -1,5 +1,6 @@
 """Shows a classifier before and after a change: its curves and its confusion matrix."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from reportgen.diffs.records import Change
@@ -19,7 +20,7 @@ from reportgen.tasks.classification.figures.roc import (
     finding_words,
     positive_curves,
 )
-from reportgen.tasks.classification.results import ClassArrays, ConfusionChange
+from reportgen.tasks.classification.results import ClassArrays, Confusion, ConfusionChange, confusion_of
 
 _LARGEST_MOVES = 10
 
@@ -73,12 +74,12 @@ def _old_to_new(kind: CurveKind, old: NamedCurves, new: NamedCurves) -> str:
     return f"{kind.area_label} goes from {was} for {old.name} to {now} for {new.name}."
 
 
-def _in_rows(matrix: list[list[Count]], rows: int) -> list[list[Count]]:
+def _in_rows(counts: Confusion, rows: int) -> Confusion:
     """Scale a matrix so that it adds up to the rows, however often or heavily each was counted."""
-    total = sum(map(sum, matrix))
+    total = sum(counts.values())
     if not rows or total in (0, rows):
-        return matrix
-    return [[round(cell * rows / total, 1) for cell in row] for row in matrix]
+        return counts
+    return {cell: round(size * rows / total, 1) for cell, size in counts.items()}
 
 
 def _count(rows: Count) -> str:
@@ -89,37 +90,40 @@ def _count(rows: Count) -> str:
 def confusion_change(view: DiffView, change: ConfusionChange) -> Block:
     """Show how each cell of a confusion matrix moved or, of many classes, those that moved most."""
     classes = change.classes
-    before, after = (_in_rows(side, change.rows) for side in (change.before, change.after))
-    places, columns = range(len(classes)), range(len(after[0]))
-    moves = [
-        [round(after[row][column] - before[row][column], 1) for column in columns] for row in places
+    stored = [
+        confusion_of(change.before, change.before_cells),
+        confusion_of(change.after, change.after_cells),
     ]
+    before, after = (defaultdict(int, _in_rows(side, change.rows)) for side in stored)
+    is_scaled = [before, after] != stored
+    moves = {cell: round(after[cell] - before[cell], 1) for cell in sorted(before | after)}
     title = view.name(change)
     was, now = (_count(sum(cell[0] for cell in errors(side))) for side in (before, after))
     takeaway = f"Errors go from {was} to {now}."
     if change.weighted:
         takeaway += f" Rows count by their weights, scaled to add up to {count(change.rows)}."
-    elif (before, after) != (change.before, change.after):
+    elif is_scaled:
         takeaway += " Counts are of rows, on average over the folds that hold each out."
     if len(classes) > MOST_TABULATED_CLASSES:
         rows = [
             [Cell(classes[row]), Cell(answer_names(classes)[column])]
-            + [Cell(_count(side[row][column]), value=side[row][column]) for side in (before, after)]
+            + [Cell(_count(side[row, column]), value=side[row, column]) for side in (before, after)]
             + [Cell(signed(move, _count), value=move)]
             for move, row, column in errors(moves)[:_LARGEST_MOVES]
         ]
         numbers = map(Column, (view.diff.old, view.diff.new, "Change"))
         caption = f"The errors of {title} that moved most. {takeaway}"
         return Table(caption, [*text_columns("Actual", "Predicted"), *numbers], rows)
-    largest = max(abs(move) for row in moves for move in row) or 1
+    largest = max(map(abs, moves.values())) or 1
 
     def tile(row: int, column: int) -> Tile:
-        move = moves[row][column]
-        note = f"{_count(before[row][column])} → {_count(after[row][column])}" if move else ""
+        move = moves.get((row, column), 0)
+        note = f"{_count(before[row, column])} → {_count(after[row, column])}" if move else ""
         shade = round((abs(move) / largest) ** 0.5, 2)
         return Tile(signed(move, _count), note, shade, (move > 0) == (row == column))
 
-    tiles = [[tile(row, column) for column in columns] for row in places]
+    columns = range(len(change.after[0]))
+    tiles = [[tile(row, column) for column in columns] for row in range(len(classes))]
     return Matrix(
         title,
         "new minus old; blue is for the better",

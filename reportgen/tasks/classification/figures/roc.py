@@ -191,7 +191,7 @@ def curves_figure(
     highest = max(max(kind.line(entry.curves).y) for entry in entries)
     top = 1.1 * highest if 0 < highest < _LOW_PRECISION else 1.0
     chart = Chart(unit_axis(kind.x_label), unit_axis(kind.y_label, 0, top), marks, TALL)
-    takeaway = takeaway or _compare_areas(kind, entries)
+    takeaway = takeaway or compare_areas(kind, entries)
     if span := _zoom(kind, entries, _SLIDER_SPAN if cursor else 0.0):
         chart = _zoomed(kind, chart, span)
         takeaway += " The inset has the whole range."
@@ -215,7 +215,8 @@ def _chance(kind: CurveKind, entries: Sequence[NamedCurves]) -> tuple[list[Mark]
     return [reference(0, 1, prevalence, prevalence)], [key]
 
 
-def _compare_areas(kind: CurveKind, entries: Sequence[NamedCurves]) -> str:
+def compare_areas(kind: CurveKind, entries: Sequence[NamedCurves]) -> str:
+    """Say which curves have the least and the most area."""
     ordered = sorted(entries, key=lambda entry: -kind.area(entry.curves))
     best, worst = ordered[0], ordered[-1]
     high, low = number(kind.area(best.curves)), number(kind.area(worst.curves))

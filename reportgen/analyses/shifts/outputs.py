@@ -66,7 +66,7 @@ def outputs_of(
     return (
         None
         if predictions is None
-        else Outputs(rows, predictions.of_members().take(rows.positions))
+        else Outputs(rows, _in_brief(predictions).take(rows.positions))
     )
 
 
@@ -75,12 +75,18 @@ def held_out_outputs(study: Study, runs: ModelRuns, train: RowSet) -> Outputs | 
     layout = study.layout
     if layout.validation is not None and runs.validation is not None:
         rows = replace(train, rows=study.dataset.model_rows(layout.validation))
-        return Outputs(rows, runs.validation.of_members().take(rows.positions))
+        return Outputs(rows, _in_brief(runs.validation).take(rows.positions))
     if not runs.folds or layout.pools_folds:
         return None
-    folds = [run.held_out[0].predictions.of_members() for run in runs.folds]
+    folds = [_in_brief(run.held_out[0].predictions) for run in runs.folds]
     rows = replace(train, rows=study.dataset.model_rows(layout.folded))
     return Outputs(rows, joined(folds).take(rows.positions), folds)
+
+
+def _in_brief(predictions: Predictions) -> Predictions:
+    """Keep only what is compared, so that the scores of many classes are not copied."""
+    members = predictions.of_members()
+    return Predictions(members.predicted, confidence=members.top_scores)
 
 
 def _comparable(

@@ -33,6 +33,7 @@ from reportgen.render.wording import counted, joined
 from reportgen.results.notation import DASH, mid_sentence
 from reportgen.results.types import DatasetResult, Finding, FoldScores, Gate, GateOutcome, Subset
 
+_MOST_GATE_ROWS = 300
 _MOST_OPEN_PASSES, _MOST_OPEN_DOUBTS = 30, 3
 _MOST_METRICS_WITH_STRIPS = 6
 _STANDING_TONES: dict[str, Tone] = {
@@ -218,9 +219,10 @@ def gates_table(
         ]
         for gate in sorted(gates, key=lambda gate: (gate.passed, not gate.unsettled))
     ]
-    return (
-        Table(caption, text_columns("Gate", "Model", "Required", "Found"), rows) if rows else None
-    )
+    left_off = len(rows[_MOST_GATE_ROWS:])
+    note = f"Not shown: {counted(left_off, 'more check')}." if left_off else ""
+    columns = text_columns("Gate", "Model", "Required", "Found")
+    return Table(caption, columns, rows[:_MOST_GATE_ROWS], note=note) if rows else None
 
 
 def gate_blocks(

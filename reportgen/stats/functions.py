@@ -11,6 +11,7 @@ from reportgen.errors import Problem, ReportgenError, cause_of, did_you_mean
 from reportgen.models.predictions import Array
 from reportgen.stats.metric import Scoring, smaller_class
 from reportgen.stats.repeating import by_repeating
+from reportgen.stats.summing import agrees, by_cells, by_formula
 from reportgen.usercode import raised_at
 
 
@@ -21,7 +22,7 @@ def calling(
     columns: list[str],
     name: str,
 ) -> Callable[[Scoring], Array]:
-    """Wrap a function so that it is called on the rows and on each resample."""
+    """Wrap a function so that it is called on the rows and, if it is no sum, on each resample."""
 
     def compute(scoring: Scoring) -> Array:
         sample, (truth, answers) = scoring.sample, inputs(scoring)
@@ -37,7 +38,15 @@ def calling(
 
         names = (sample.dataset.spec.id, sample.dataset.spec.groups)
         identifiers = [position for position, column in enumerate(by_row, 2) if column in names]
-        return by_repeating(sample, on, [truth, answers, *by_row.values()], identifiers, name)
+        given = [truth, answers, *by_row.values()]
+
+        def summed(value: float) -> Array | None:
+            found = None if columns else by_formula(function, arguments, scoring)
+            if found is not None and agrees(found[0], value):
+                return found
+            return by_cells(sample, on, given, value)
+
+        return by_repeating(sample, on, given, identifiers, name, summed)
 
     return compute
 

@@ -27,11 +27,13 @@ def by_repeating(
     columns: Sequence[Array],
     identifiers: Collection[int] = (),
     name: str = "that was asked for",
+    summed: Callable[[float], Array | None] = lambda value: None,
 ) -> Array:
     """Call a function on some columns, for the rows and for each resample of them.
 
     `identifiers` are the positions of the columns that name rows or groups. In those, each copy
     of a unit gets names of its own, so that a function that groups by them keeps copies apart.
+    `summed` is given the value. If it returns that and the resamples, no more calls are made.
     """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -43,6 +45,8 @@ def by_repeating(
             raise Undefined(f"its function raised {remark.public}") from None
         if sample.resampling is None:
             return np.array(values, float)
+        if (resampled := summed(values[0])) is not None:
+            return np.append(values, resampled[1:])
         renamed = {position: _renaming(columns[position]) for position in identifiers}
         renamed = {
             position: copies

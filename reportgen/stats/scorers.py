@@ -1,6 +1,7 @@
 """Makes metrics of the scikit-learn scorers that are not built in."""
 
 from collections.abc import Callable
+from functools import wraps
 from inspect import signature
 from math import inf
 from typing import Any
@@ -111,6 +112,7 @@ def _bounds_of(name: str) -> tuple[float, float]:
 def _over_classes(function: Callable[..., float], classes: int) -> Callable[..., float]:
     """Keep a metric that averages over classes from taking an invalid answer for one."""
 
+    @wraps(function)
     def score(truth: Array, predicted: Array, **arguments: Any) -> float:
         if not (is_class := (predicted >= 0) & (predicted < classes)).all():
             if arguments.get("average", "binary") == "binary":

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from reportgen.spec.schema import DatasetSpec, ModelSpec, PredictionsSpec, Spec
     from reportgen.stats.metric import Metric, Scoring
     from reportgen.stats.metric_families import MetricFamily
+    from reportgen.stats.summing import Formulas
 
 # scikit-learn is imported inside methods, so that stored predictions never wait for it.
 
@@ -275,6 +276,10 @@ class Task(ABC):
     @abstractmethod
     def default_metrics(self, dataset: Dataset) -> Sequence[str]:
         """Name the metrics of a spec that lists none, the primary first."""
+
+    def scorer_formulas(self) -> Formulas:
+        """Give those of scikit-learn's metrics that can be resampled without calling them."""
+        return {}
 
     def added_metrics(self, spec: Spec) -> Sequence[str]:
         """Name the metrics that a spec's other keys add to its list, wherever they apply."""

@@ -64,9 +64,7 @@ def outputs_of(
     if rows.kind != "train":
         predictions = runs.scored if rows.kind == "test" else runs.external.get(rows.name)
     return (
-        None
-        if predictions is None
-        else Outputs(rows, _in_brief(predictions).take(rows.positions))
+        None if predictions is None else Outputs(rows, _in_brief(predictions).take(rows.positions))
     )
 
 

@@ -95,8 +95,9 @@ def _class_results(model: EvaluatedModel, by_class: dict[str, dict[str, Measure]
     columns = max(classes, int(scoring.predicted.max()) + 1)  # One more for invalid answers.
     cells = scoring.sample.truth.astype(np.int32) * columns + scoring.predicted
     confusion = np.bincount(cells, scoring.sample.weights, classes * columns).reshape(classes, -1)
-    support, filled = confusion.sum(axis=1), np.argwhere(confusion).tolist()
-    by_cell = dict(zip(map(tuple, filled), counts(confusion[confusion != 0]), strict=True))
+    support, (actual, answers) = confusion.sum(axis=1), confusion.nonzero()
+    filled = zip(actual.tolist(), answers.tolist(), strict=True)
+    by_cell = dict(zip(filled, counts(confusion[actual, answers]), strict=True))
     matrix, stored_cells = stored_forms(by_cell, classes, columns)
     averages = {
         average: {

@@ -167,7 +167,7 @@ def _gini(scoring: Scoring) -> Array:
     return np.asarray(2 * AREAS["roc_auc"].of_class(scoring.positive).compute(scoring) - 1)
 
 
-def _is_in_top(scoring: Scoring, count: int) -> Array:
+def is_in_top(scoring: Scoring, count: int) -> Array:
     """Tell of each row whether its class is among its highest; a tie goes to the later class."""
     truth, predictions = scoring.sample.truth, scoring.predictions
     scores = scoring.scores if predictions.scale is None else predictions.on(predictions.scale)
@@ -187,7 +187,7 @@ def _top_k_accuracy(request: MetricRequest) -> Metric:
     return Metric(
         request.name,
         f"Top-{count} accuracy",
-        lambda scoring: scoring.sample.mean(_is_in_top(scoring, count)),
+        lambda scoring: scoring.sample.mean(is_in_top(scoring, count)),
         needs="score",
         bounds=_UNIT,
         trials=all_rows,

@@ -79,17 +79,21 @@ class Ratio:
             remark=None if average == "micro" else partial(self._zeros, average == "weighted"),
         )
 
-    def over_classes(self, average: str, counts: Counts, if_undefined: float = 0.0) -> Array:
-        """Average as scikit-learn does, over the classes that occur or are predicted.
+    def over_classes(
+        self, average: str, counts: Counts, if_undefined: float = 0.0, counted: Array | None = None
+    ) -> Array:
+        """Average as scikit-learn does: over `counted`, or the classes that occur or are predicted.
 
         `if_undefined` stands for 0/0. If it is NaN, such a class is left out.
         """
-        occurs = counts.of(_occurs)
+        counted = counts.of(_occurs) if counted is None else counted
         if average == "micro":
-            above, below = (np.vecdot(counts.of(part), occurs) for part in (self.above, self.below))
+            above, below = (
+                np.vecdot(counts.of(part), counted) for part in (self.above, self.below)
+            )
             return np.asarray(above / below)
-        weights = counts.actual if average == "weighted" else occurs
-        total, weight = np.vecdot(counts.of(self.shares), weights), weights.sum(axis=1)
+        weights = counts.actual if average == "weighted" else counted
+        total, weight = np.vecdot(counts.of(self.shares), weights), weights.sum(axis=-1)
         if if_undefined == 0:
             return np.asarray(total / weight)
         undefined = np.vecdot(counts.of(self.below) == 0, weights)
@@ -179,6 +183,14 @@ RATIOS = {
 }
 
 
+JACCARD = Ratio(
+    "jaccard",
+    "Jaccard",
+    lambda counts: counts.hits,
+    lambda counts: counts.actual + counts.predicted - counts.hits,
+    "the class neither occurs nor is predicted",
+    is_proportion=False,
+)
 SELECTION_RATE = Ratio(
     "selection_rate",
     "Selection rate",
@@ -234,7 +246,8 @@ def _probability_of_truth(scoring: Scoring) -> Array:
     return np.where(truth == scoring.positive, probability, 1 - probability)
 
 
-def _log_losses(scoring: Scoring) -> Array:
+def log_losses(scoring: Scoring) -> Array:
+    """Give the log loss of each row."""
     tiny = np.finfo(float).eps
     return np.asarray(-np.log(_probability_of_truth(scoring).clip(tiny, 1 - tiny)))
 
@@ -275,7 +288,7 @@ def classification_metrics(positive: int | None) -> list[Metric]:
         _of_counts("answered", "Answered", _answered, is_proportion=True),
         _of_counts("mcc", "MCC", _mcc, bounds=(-1, 1)),
         _of_counts("kappa", "Cohen's kappa", _kappa, bounds=(-1, 1), undefined=ONE_CLASS),
-        _mean_loss("log_loss", "Log loss", _log_losses, _BRIER),
+        _mean_loss("log_loss", "Log loss", log_losses, _BRIER),
         _BRIER,
         ECE,
         CALIBRATION_SLOPE,

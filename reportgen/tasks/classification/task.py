@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from reportgen.models.training_rows import TrainingRows
     from reportgen.spec.schema import DatasetSpec, Spec
     from reportgen.stats.metric import Metric, Scoring
+    from reportgen.stats.summing import Formulas
     from reportgen.tasks.row_losses import Guess, RowLoss, Symptom
 
 
@@ -119,6 +120,11 @@ class _Classification(Task):
             np.broadcast_to(np.int16(priors.argmax()), count),
             np.broadcast_to(probability, (count, *probability.shape)),
         )
+
+    def scorer_formulas(self) -> Formulas:
+        from reportgen.tasks.classification.scorers import FORMULAS
+
+        return FORMULAS
 
     def metrics(self, dataset: Dataset) -> Sequence[Metric]:
         priced = [expected_cost(dataset.costs)] if dataset.costs else []

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from reportgen.models.training_rows import TrainingRows
     from reportgen.spec.schema import DatasetSpec
     from reportgen.stats.metric import Metric
+    from reportgen.stats.summing import Formulas
 
 
 class Clustering(Task):
@@ -78,6 +79,12 @@ class Clustering(Task):
         """Return the clusters of the rows that were fitted, which are the only ones scored."""
         clusters: Clusters = fitted.model
         return clusters
+
+    def scorer_formulas(self) -> Formulas:
+        """Give the formulas of scikit-learn's metrics."""
+        from reportgen.tasks.clustering.scorers import FORMULAS
+
+        return FORMULAS
 
     def metrics(self, dataset: Dataset) -> Sequence[Metric]:
         """List the metrics of the clusters' shapes and, with a target, of their agreement."""

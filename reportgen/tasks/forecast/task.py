@@ -15,6 +15,7 @@ from reportgen.models.predictions import Array, Predictions
 from reportgen.models.stored.reading import StoredCells
 from reportgen.spec.schema import DatasetSpec, PredictionsSpec, Spec
 from reportgen.stats.metric import Metric, Scoring
+from reportgen.stats.summing import Formulas
 from reportgen.tasks.base import Target, Task
 from reportgen.tasks.forecast import metrics
 from reportgen.tasks.forecast.backtest import Backtest
@@ -112,6 +113,12 @@ class Forecasting(Task):
     def baseline_predictions(self, dataset: Dataset, train: Rows, rows: Rows) -> Predictions:
         """Repeat the last season that was known at each row's cutoff."""
         return Predictions(Backtest.of(dataset).seasonal_naive[rows])
+
+    def scorer_formulas(self) -> Formulas:
+        """Give the formulas of scikit-learn's metrics."""
+        from reportgen.tasks.regression.scorers import FORMULAS
+
+        return FORMULAS
 
     def metrics(self, dataset: Dataset) -> Sequence[Metric]:
         """List the errors, those of intervals and quantiles and, with a history, scaled ones."""

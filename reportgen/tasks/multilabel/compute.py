@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-import msgspec
 import numpy as np
 
 from reportgen.analyses.base import Analysis, MeasureRequest, Output
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.models.predictions import Array
-from reportgen.results.arrays import Resampled
-from reportgen.results.measures import Scope, resamples_of
+from reportgen.results.measures import Scope
 from reportgen.results.store import rounded
 from reportgen.stats.intervals import measure
 from reportgen.stats.metric import Scoring

@@ -8,35 +8,21 @@ import numpy as np
 from reportgen.models.predictions import Array
 from reportgen.stats.metric import Metric, Scoring, all_rows, mean_of
 from reportgen.stats.tallies import Counts
-from reportgen.tasks.classification.metrics import RATIOS, Ratio
+from reportgen.tasks.classification.metrics import JACCARD, RATIOS, Ratio
 from reportgen.tasks.multilabel.areas import area_metrics
 from reportgen.tasks.multilabel.rare_labels import LabelMean
 from reportgen.tasks.multilabel.tallies import Tally
 
 _UNIT = (0.0, 1.0)
-_JACCARD = Ratio(
-    "jaccard",
-    "Jaccard",
-    lambda counts: counts.hits,
-    lambda counts: counts.actual + counts.predicted - counts.hits,
-    "",
-    is_proportion=False,
-)
 LABEL_RATIOS = {
     kind.name: replace(kind, undefined=undefined)
     for kind, undefined in [
         (RATIOS["precision"], "the label is never predicted"),
         (RATIOS["recall"], "no row has the label"),
         (RATIOS["f1"], "the label neither occurs nor is predicted"),
-        (_JACCARD, "the label neither occurs nor is predicted"),
+        (JACCARD, "the label neither occurs nor is predicted"),
     ]
 }
-
-
-def _shares(ratio: Ratio, counts: Counts) -> Array:
-    """Divide, with 0/0 as 0."""
-    below = counts.of(ratio.below)
-    return np.asarray(counts.of(ratio.above) / np.where(below > 0, below, 1))
 
 
 def _row_weight(scoring: Scoring) -> float:
@@ -50,8 +36,8 @@ def _steps(ratio: Ratio, counts: Counts, weight: float) -> Array:
     before, after = Counts(hits, actual, given), Counts(hits + moved, actual, given + moved)
     # Precision stays at 1 when a right answer is lost, and falls when a wrong one is added.
     added = Counts(hits, actual, given + weight)
-    shares = _shares(ratio, before)
-    return np.asarray(np.maximum(*(abs(_shares(ratio, each) - shares) for each in (after, added))))
+    shares = ratio.shares(before)
+    return np.asarray(np.maximum(*(abs(ratio.shares(each) - shares) for each in (after, added))))
 
 
 def _label_steps(ratio: Ratio, scoring: Scoring) -> Array:
@@ -108,7 +94,7 @@ def _micro(ratio: Ratio) -> Metric:
 
 def _macro(ratio: Ratio) -> Metric:
     def compute(scoring: Scoring) -> Array:
-        return np.asarray(_shares(ratio, Tally.of(scoring).by_label).mean(axis=1))
+        return np.asarray(ratio.shares(Tally.of(scoring).by_label).mean(axis=1))
 
     def step(scoring: Scoring) -> float:
         steps = _label_steps(ratio, scoring)  # The rarest label would set the step for all.
@@ -118,7 +104,7 @@ def _macro(ratio: Ratio) -> Metric:
         counts = Tally.of(scoring).by_label
         # False alarms alone give a label the score 0 too, however well its rows would be found.
         rows = counts.of(ratio.below)[0] * (counts.actual[0] > 0) * scoring.sample.rows_per_weight
-        return LabelMean(rows, _shares(ratio, counts)[0], is_biased=True)
+        return LabelMean(rows, ratio.shares(counts)[0], is_biased=True)
 
     return replace(_averaged(ratio, "macro", compute, step), class_mean=class_mean)
 
@@ -126,7 +112,7 @@ def _macro(ratio: Ratio) -> Metric:
 def _weighted(ratio: Ratio) -> Metric:
     def compute(scoring: Scoring) -> Array:
         counts = Tally.of(scoring).by_label
-        totals = (_shares(ratio, counts) * counts.actual).sum(axis=1)
+        totals = (ratio.shares(counts) * counts.actual).sum(axis=1)
         return np.asarray(totals / counts.actual.sum(axis=1))
 
     step = _micro(ratio).step
@@ -139,7 +125,7 @@ def _one_row(scoring: Scoring) -> float:
 
 
 def _by_row(ratio: Ratio) -> Metric:
-    shares = mean_of(lambda scoring: _shares(ratio, Tally.of(scoring).by_row))
+    shares = mean_of(lambda scoring: ratio.shares(Tally.of(scoring).by_row))
     return _averaged(ratio, "samples", shares, _one_row)
 
 

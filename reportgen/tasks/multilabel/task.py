@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from reportgen.results.types import Threshold, TunedOn
     from reportgen.spec.schema import DatasetSpec
     from reportgen.stats.metric import Metric, Scoring
+    from reportgen.stats.summing import Formulas
 
 _UNKNOWN = "(unknown)"
 
@@ -136,6 +137,12 @@ class Multilabel(Task):
     def retune(self, rule: ThresholdRule, scoring: Scoring, tuned: Threshold) -> list[Threshold]:
         """Tune them again on resamples of the rows."""
         return thresholds.retune(rule, scoring, tuned)
+
+    def scorer_formulas(self) -> Formulas:
+        """Give the formulas of scikit-learn's metrics."""
+        from reportgen.tasks.multilabel.scorers import FORMULAS
+
+        return FORMULAS
 
     def metrics(self, dataset: Dataset) -> Sequence[Metric]:
         """List the averages over labels and over rows, and the metrics of whole sets."""

@@ -10,6 +10,7 @@ from reportgen.data.sources import Source
 from reportgen.errors import Problem
 from reportgen.spec.schema import DatasetSpec
 from reportgen.stats.metric import Metric, Scoring
+from reportgen.stats.summing import Formulas
 from reportgen.tasks.base import Target, Task
 from reportgen.tasks.regression.compute import ResidualAnalysis
 from reportgen.tasks.regression.metrics import REGRESSION_METRICS, SCORER_ALIASES
@@ -42,6 +43,12 @@ class Regression(Task):
                 f"Regression needs numbers, and '{target.name}' has none.", at=("target",)
             )
         return Target(self, source.target, target.to_numpy(float))
+
+    def scorer_formulas(self) -> Formulas:
+        """Give the formulas of scikit-learn's metrics."""
+        from reportgen.tasks.regression.scorers import FORMULAS
+
+        return FORMULAS
 
     def metrics(self, dataset: Dataset) -> Sequence[Metric]:
         """List the errors, and the shares of variance explained."""

@@ -16,7 +16,13 @@ from reportgen.render.cells import number_cell, share_cell
 from reportgen.render.charts.chart import CLASS_COLOURS, FAINT, nth_class_look
 from reportgen.render.views import ModelView, class_looks
 from reportgen.render.wording import counted, quoted
-from reportgen.tasks.classification.figures.roc import KINDS, CurveKind, NamedCurves, compare_areas, curves_figure
+from reportgen.tasks.classification.figures.roc import (
+    KINDS,
+    CurveKind,
+    NamedCurves,
+    compare_areas,
+    curves_figure,
+)
 from reportgen.tasks.classification.results import MOST_CLASSES_IN_FULL, ClassArrays
 
 _MOST_NAMED, _WEAKEST_NAMED = 2 * CLASS_COLOURS, 5
@@ -80,7 +86,9 @@ def _figure(kind: CurveKind, model: ModelView, entries: list[NamedCurves], which
 def _areas_table(model: ModelView, entries: list[NamedCurves], drawn: set[str]) -> Table:
     rows = [
         [
-            Cell(entry.name, look=entry.look, series=quoted(entry.name)) if entry.name in drawn else Cell(entry.name),
+            Cell(entry.name, look=entry.look, series=quoted(entry.name))
+            if entry.name in drawn
+            else Cell(entry.name),
             *(number_cell(kind.area(entry.curves)) for kind in KINDS),
             share_cell(entry.curves.prevalence),
         ]

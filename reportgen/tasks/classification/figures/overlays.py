@@ -20,7 +20,12 @@ from reportgen.tasks.classification.figures.roc import (
     finding_words,
     positive_curves,
 )
-from reportgen.tasks.classification.results import ClassArrays, Confusion, ConfusionChange, confusion_of
+from reportgen.tasks.classification.results import (
+    ClassArrays,
+    Confusion,
+    ConfusionChange,
+    confusion_of,
+)
 
 _LARGEST_MOVES = 10
 

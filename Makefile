@@ -6,7 +6,7 @@ TESTS ?= -m "not heavy"
 
 GALLERY := cancer deliveries iris timeseries clustering multilabel ranking forecast scores
 
-.PHONY: report pictures test test-lowest test-newest lint benchmark
+.PHONY: report pictures outputs test test-lowest test-newest lint benchmark
 
 # The diff shows a change that fails its gate, so it must exit with 1.
 report: .venv/has-reportgen
@@ -16,6 +16,9 @@ report: .venv/has-reportgen
 
 pictures: report .venv/has-dev
 	$(BIN)/python docs/images/retake.py
+
+outputs: .venv/has-dev
+	REWRITE_OUTPUTS=1 $(BIN)/pytest -q tests/test_docs.py
 
 test: .venv/has-dev
 	$(BIN)/pytest -q -n auto $(TESTS)

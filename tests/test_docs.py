@@ -1,18 +1,14 @@
-"""The docs' examples run, their links hold, and they cover every key, option and finding."""
+"""The docs' examples run as shown, their links hold, and they cover every key, option and finding."""
 
+import os
 import re
-import shlex
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from support import ROOT, git, no_deprecation
+from doc_examples import brought_up_to_date, follow, has_examples
+from support import ROOT, git
 from typer.main import get_command
-from typer.testing import CliRunner
 
-import reportgen
 from reportgen.cli import app
 from reportgen.spec.composing import json_schema
 from reportgen.tasks.base import all_tasks
@@ -21,89 +17,61 @@ from reportgen.tasks.classification.metrics import AVERAGES
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 RECIPES = ROOT / "docs/recipes.md"
-# Words in the headings of those recipes that need an optional tool, or more than a few seconds.
-HEAVY_RECIPES = (
-    "retrain",
-    "framework",
-)
+# These start from a reader's own repository, and the other pages from a clone of this one.
+WITH_OWN_DATA = (RECIPES, ROOT / "docs/getting-started.md")
 
 
-def examples(text):
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-    return [
-        (language, code)
-        for language, code in blocks
-        if language == "python"
-        or file_named_in(code)
-        or (language == "sh" and "reportgen " in code)
-    ]
+def examples():
+    """Yield each page that has examples, but each recipe on its own."""
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        if page == RECIPES:
+            for recipe in text.split("\n## ")[1:]:
+                yield pytest.param(page, recipe, id=recipe.partition("\n")[0])
+        elif has_examples(text):
+            yield pytest.param(page, text, id=page.stem)
 
 
-def file_named_in(code):
-    """The file that a block is to be saved as, if it opens with a comment such as `# train.py`."""
-    comment = re.match(r"# (specs/\S+|[\w/-]*\.\w+(?=\n))", code)
-    return comment and comment[1]
-
-
-def run_examples(project, text, remote):
-    """Follow a text as a reader would, in a new repository, and return the specs that it wrote."""
-    shutil.copy(ROOT / "specs/data/synthetic-churn.csv", "churn.csv")
-    if "specs/cancer.yml" in text:
-        project.write("specs/cancer.yml", (ROOT / "specs/cancer.yml").read_text())
+def start_repository(page, remote):
     git("init", "--bare", str(remote))
     git("init")
     git("remote", "add", "origin", str(remote))
-    specs = []
-    for language, code in examples(text):
-        if name := file_named_in(code):
-            path = project.write(name, code)
-            if language == "yaml" and path.parent.name == "specs":
-                specs.append(path)
-        elif language == "python":
-            exec(code, {})
-        else:
-            for line in code.splitlines():
-                run_command(*shlex.split(line, comments=True))
-    return specs
-
-
-def run_command(program, *arguments):
-    if program == "git":
-        git(*arguments)
-    elif program == "python":
-        subprocess.run([sys.executable, *arguments], check=True)
-    elif arguments[0] != "serve":  # It never ends; tests/site runs it.
-        done = CliRunner().invoke(app, arguments, catch_exceptions=False)
-        assert done.exit_code == 0, done.output
+    if page in WITH_OWN_DATA:
+        shutil.copy(ROOT / "specs/data/synthetic-churn.csv", "churn.csv")
+    else:
+        shutil.copytree(ROOT / "specs", "specs", ignore=shutil.ignore_patterns("__pycache__"))
+        git("add", ".")
+        git("commit", "-m", "Add the examples")
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if page != RECIPES and examples(page.read_text(encoding="utf-8"))],
-    ids=lambda page: page.stem,
-)
-@no_deprecation()
-def test_the_examples_run(project, page, tmp_path_factory):
-    text = page.read_text(encoding="utf-8")
-    specs = run_examples(project, text, tmp_path_factory.mktemp("remote"))
-    assert all(reportgen.build(spec).passed for spec in specs)
-    assert Path("site/index.html").exists()
+@pytest.mark.filterwarnings("error::FutureWarning", "error::DeprecationWarning:reportgen")
+@pytest.mark.parametrize(("page", "text"), list(examples()))
+def test_the_examples_print_what_the_page_shows(project, page, text, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    start_repository(page, tmp_path_factory.mktemp("remote"))
+    for shown, printed in follow(project, text):
+        current = brought_up_to_date(shown, printed)
+        if os.environ.get("REWRITE_OUTPUTS"):
+            old, new = (f"```output\n{each}```" for each in (shown, current))
+            page.write_text(page.read_text("utf-8").replace(old, new, 1), encoding="utf-8")
+        else:
+            assert shown == current, "If the new output is right, run `make outputs`."
+    for results in project.folder.rglob("results.json"):
+        assert "FutureWarning" not in results.read_text(encoding="utf-8")
 
 
-def recipes():
-    for text in RECIPES.read_text(encoding="utf-8").split("\n## ")[1:]:
-        heading = text.partition("\n")[0]
-        marks = [pytest.mark.heavy for word in HEAVY_RECIPES if word in heading]
-        yield pytest.param(text, id=heading, marks=marks)
+def test_an_output_that_has_gone_stale_is_mended():
+    printed = "Title\n\na leads, with 0.9\n  on 10 rows.\nb is behind.\n\nOpen it.\n"
+    assert brought_up_to_date("b is behind.\n\nTitle\n", printed) == "b is behind.\n\nTitle\n"
+    stale = "a leads, with 0.8\n  on 10 rows.\n"
+    assert brought_up_to_date(stale, printed) == stale.replace("0.8", "0.9")
 
 
-@pytest.mark.parametrize("recipe", list(recipes()))
-@no_deprecation()
-def test_each_recipe_runs_on_its_own(project, recipe, tmp_path_factory):
-    specs = run_examples(project, recipe, tmp_path_factory.mktemp("remote"))
-    assert all(reportgen.build(spec).passed for spec in specs)
-    assert Path("site/index.html").exists()
+def test_the_contents_list_every_page():
+    contents = (ROOT / "docs/README.md").read_text(encoding="utf-8")
+    pages = {page.name for page in ROOT.glob("docs/*.md")} - {"README.md"}
+    assert set(re.findall(r"\(([\w-]+\.md)\)", contents)) == pages
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -20,7 +20,11 @@ JOBS = jobs.JOBS | {
     for path in sorted(HERE.glob("task_jobs/*.py"))
     for name, job in import_module(f"task_jobs.{path.stem}").JOBS.items()
 }
-OWN_ENVIRONMENTS = {"skore": ["skore"], "evidently": ["evidently", "pandas<3"]}
+OWN_ENVIRONMENTS = {
+    "skore": ["skore"],
+    "evidently": ["evidently", "pandas<3"],
+    "sliceline": ["sliceline", "pandas"],
+}
 ENVIRONMENT = os.environ | {"DO_NOT_TRACK": "1", "MPLBACKEND": "svg"}
 # A child's peak memory starts at its parent's, so a small process does the measuring.
 MEASURE = """

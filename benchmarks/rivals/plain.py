@@ -144,20 +144,31 @@ def stored_parquet():
     score("model", table.y, (table.p >= 0.5).astype(int), table.p, None, None)
 
 
+def score_groups(x, y, keys):
+    areas = {}
+    for value, rows in x.groupby(keys):
+        truth, predicted = y[rows.index], rows.p >= 0.5
+        scores = [
+            metrics.roc_auc_score(truth, rows.p),
+            metrics.average_precision_score(truth, rows.p),
+            metrics.precision_recall_fscore_support(truth, predicted, average="binary"),
+            metrics.accuracy_score(truth, predicted),
+        ]
+        page.append(f"<p>{value}: {scores}")
+        areas[str(value)] = scores[0]
+    return areas
+
+
 def slices():
     x, y = stored()
     for column in ("region", "device", "channel"):
-        for value, rows in x.groupby(column):
-            truth, predicted = y[rows.index], rows.p >= 0.5
-            scores = [
-                metrics.roc_auc_score(truth, rows.p),
-                metrics.average_precision_score(truth, rows.p),
-            ]
-            scores += [
-                metrics.precision_recall_fscore_support(truth, predicted, average="binary"),
-                metrics.accuracy_score(truth, predicted),
-            ]
-            page.append(f"<p>{value}: {scores}")
+        score_groups(x, y, column)
+
+
+def periods():
+    x, y = stored()
+    areas = score_groups(x, y, pd.to_datetime(x.day).dt.to_period("M"))
+    plt.subplots()[1].plot(list(areas), list(areas.values()))
 
 
 def own_metric():

@@ -25,7 +25,7 @@ _BinTest = tuple[Test, float | str, int]
 """A test, its value, and the bin that it names or that lies just below its cut."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SearchColumn:
     """Holds a column's cells in a few bins, and conditions that each take whole bins."""
 
@@ -48,6 +48,12 @@ class SearchColumn:
         """Count its conditions that are cuts, if they are so many as to take much the same rows."""
         is_cut = [each.test in LOWER_ENDS or each.test in UPPER_ENDS for each in self.conditions]
         return sum(is_cut) if len(is_cut) > 4 else 0
+
+    @cached_property
+    def order(self) -> Array:
+        """List the rows that have a number, from the lowest to the highest."""
+        assert self.numbers is not None
+        return np.argsort(self.numbers, kind="stable")[: np.count_nonzero(~np.isnan(self.numbers))]
 
     @cached_property
     def finer_cuts(self) -> list[Cut]:

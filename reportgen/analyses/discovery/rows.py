@@ -1,7 +1,7 @@
 """Chooses the rows and the columns to search."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,8 @@ class SearchRows:
     weights: Array
     clusters: list[Clusters]
     is_sample: bool = False
+    guesses: dict[bytes, Array] = field(default_factory=dict)
+    """What a quick model predicts, by its targets. They are the same for every model."""
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -43,8 +43,8 @@ def _with_best_cut(term: Term, others: Array, values: Array, weights: Array) -> 
     tests: list[Test] = [test]
     if not column.is_date:
         tests = ["over", "from"] if test in LOWER_ENDS else ["up_to", "under"]
-    rows = np.flatnonzero(others & ~np.isnan(column.numbers))
-    rows = rows[np.argsort(column.numbers[rows], kind="stable")]
+    rows = column.order[others[column.order]]
+    ordered = column.numbers[rows]
     centred = weights * (values - max(np.average(values, weights=weights), 0))
     running = np.cumsum(np.pad([weights[rows], centred[rows]], ((0, 0), (1, 0))), axis=1)
     limits, fineness = np.array([(cut.at, cut.fineness) for cut in column.finer_cuts]).T
@@ -55,10 +55,7 @@ def _with_best_cut(term: Term, others: Array, values: Array, weights: Array) -> 
     fits = []
     for each in tests:
         below = running[
-            :,
-            np.searchsorted(
-                column.numbers[rows], limits, "right" if each in ("over", "up_to") else "left"
-            ),
+            :, ordered.searchsorted(limits, "right" if each in ("over", "up_to") else "left")
         ]
         fits.append(fit(*(running[:, -1:] - below if each in LOWER_ENDS else below)))
     priced = np.array(fits) * (1 - _PRICE_OF_FINENESS) ** fineness

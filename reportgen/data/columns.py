@@ -149,8 +149,10 @@ def comparable(column: pd.Series) -> pd.Series:
 def column_digest(column: pd.Series) -> str:
     """Hash a column's values and gaps, for use in a cache key."""
     if column.dtype.kind in "iufbM":
-        values = column.to_numpy() if column.dtype.kind == "M" else column.to_numpy(na_value=0)
-        return digest(str(values.dtype), values.tobytes(), column.isna().to_numpy().tobytes())
+        is_gap = np.asarray(column.array.isna())
+        needs_filling = column.dtype.kind != "M" and is_gap.any()
+        values = column.to_numpy(na_value=0) if needs_filling else column.to_numpy()
+        return digest(str(values.dtype), values.tobytes(), is_gap.tobytes())
     codes, distinct = pd.factorize(column)
     return digest(
         codes.tobytes(), "\0".join(distinct.astype(TEXT).tolist()).encode(errors="replace")

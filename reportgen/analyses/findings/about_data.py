@@ -13,6 +13,8 @@ from reportgen.evaluation.study import Study
 from reportgen.results.types import Finding
 
 _LEAK_ROWS, _FEWEST_LEAK_ROWS = 3_000, 40
+_FIRST_LEAK_ROWS, _FIRST_LEFTOVER = 500, 0.5
+"""A first look at few rows clears the features that leave this much unexplained."""
 _LEAK_LEFTOVER = {True: 0.05, False: 0.005}
 """What a leaking feature leaves unexplained, for classes and for quantities."""
 
@@ -45,22 +47,22 @@ def _leaks(study: Study) -> Iterator[Finding]:
     y = (dataset.target_codes if dataset.has_labels else dataset.y)[rows]
     if dataset.has_labels:
         shares = np.bincount(y) / len(y)
-        by_chance, unavoidable = 1 - shares @ shares, (int(np.count_nonzero(shares)) - 1) / len(y)
+        by_chance, boundaries = 1 - shares @ shares, int(np.count_nonzero(shares)) - 1
         if by_chance * len(y) < 10:
             return
     else:
-        by_chance, unavoidable = 2 * y.var(), 0.0
-    leaks = []
-    for column, keys in sort_keys(dataset.frame.take(rows)[dataset.features]).items():
-        steps = np.diff(y[np.argsort(keys)])
-        differ = (
-            np.count_nonzero(steps) / len(steps)
-            if dataset.has_labels
-            else (steps @ steps) / len(steps)
-        )
-        if differ - unavoidable < _LEAK_LEFTOVER[dataset.has_labels] * by_chance:
-            leaks.append(f"“{column}”")
-    if leaks:
+        by_chance, boundaries = 2 * y.var(), 0
+
+    def telling(columns: list[str], count: int, most_left: float) -> Iterator[str]:
+        for column, keys in sort_keys(dataset.frame.take(rows[:count])[columns]).items():
+            steps = np.diff(y[np.argsort(keys)])
+            differ = np.count_nonzero(steps) if dataset.has_labels else steps @ steps
+            if differ / len(steps) - boundaries / len(keys) < most_left * by_chance:
+                yield column
+
+    suspects = list(telling(dataset.features, _FIRST_LEAK_ROWS, _FIRST_LEFTOVER))
+    found = telling(suspects, _LEAK_ROWS, _LEAK_LEFTOVER[dataset.has_labels]) if suspects else ()
+    if leaks := [f"“{column}”" for column in found]:
         yield Finding(
             code="target_leak",
             model=None,

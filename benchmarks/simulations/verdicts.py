@@ -3,9 +3,11 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from scipy.special import expit
 
+import reportgen
 from reportgen.diffs.compare import compare
 from simulations.harness import Bound, Case
 from simulations.product import report_of
@@ -100,6 +102,19 @@ def tuned_thresholds(random):
 def six_metrics(gates, random):
     y, scores = equal_scores(random, 2000)
     return calls(stored_diff({"y": y}, *scores, "probability", rest=f"gates: [{gates}]"))
+
+
+def partly_shared_rows(random):
+    """Score two equal models on test sets that share three rows in four, known by their ids."""
+    y, scores = equal_scores(random, 2500)
+    keys = {"id": "id", "gates": [{"metric": "roc_auc", "not_worse": True}], "jobs": 1}
+    old, new = (
+        reportgen.evaluate(
+            {"probability": p[rows]}, pd.DataFrame({"id": rows}), y[rows], baseline=False, **keys
+        )
+        for p, rows in zip(scores, (np.arange(2000), np.arange(500, 2500)), strict=True)
+    )
+    return calls(reportgen.diff(old, new).diff)
 
 
 def twenty_slices(random):
@@ -231,6 +246,7 @@ CASES = [
     Case("thresholds tuned for F1", tuned_thresholds, rare(), cost=4),
     Case("six metrics", partial(six_metrics, ""), rare("a metric is called"), cost=2),
     Case("six metrics, one gated", partial(six_metrics, AUC_GATE), rare(), cost=2),
+    Case("partly shared test rows", partly_shared_rows, rare(), cost=4),
     Case("a gate over 20 slices", twenty_slices, rare(), cost=4),
     Case("a gate over 10 classes", partial(ten_classes, 0, CLASS_GATE), rare(), cost=2),
     Case("ten equal models", ten_models, rare("a model is behind"), cost=4),

@@ -189,6 +189,8 @@ def _data_edits(name: str, old: Results, new: Results) -> list[Edit]:
 
 def _data_facts(results: Results, name: str, dataset: DatasetResult) -> dict[str, str]:
     facts = _flat(results.spec.get("datasets", {}).get(name, {}))
+    if "features" in facts:  # The columns that came and went are edits of that name.
+        facts["listed features"] = facts.pop("features")
     facts |= {f"{kind} rows".replace("_", " "): f"{rows:,}" for kind, rows in dataset.rows.items()}
     facts |= {"contents": dataset.content} if dataset.content else {}
     return facts | {"task": dataset.task, "classes": listed(dataset.classes or [], 20)}

@@ -75,7 +75,7 @@ def _no_longer_scored(matches: list[Match], judged: list[Changes], kept: set[str
 
 
 def _noise_allowed_for(old: ReportedModel, new: ReportedModel) -> str:
-    counted, lacking = ["the choice of rows"], []
+    counted, lacking = ["chance in which rows were tested"], []
     noises = {"old": old.result.noise, "new": new.result.noise}
     seeded = {
         side: noise.trainings

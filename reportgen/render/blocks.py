@@ -306,6 +306,15 @@ class VersionNote(Struct, frozen=True):
     """Empty on the current report."""
 
 
+class Term(Struct, frozen=True):
+    """Holds a word that a page explains on request."""
+
+    name: str
+    meaning: str
+    forms: tuple[str, ...] = ()
+    """Other ways in which pages write it."""
+
+
 class Page(Struct, frozen=True, kw_only=True):
     """Holds all that one page says, and names the template that lays it out."""
 
@@ -324,6 +333,8 @@ class Page(Struct, frozen=True, kw_only=True):
     related: list[Link] = []
     version: VersionNote | None = None
     models: list[Link] = []
+    terms: list[Term] = []
+    """Its metrics. Every page also explains the general terms."""
     anchor: str = ""
     """Its id within a file that holds several pages."""
 

@@ -82,8 +82,13 @@ def metric_columns(data: DatasetResult, group: str = "") -> list[Column]:
 
 def metric_places(data: DatasetResult, metric: str) -> int | None:
     """Choose the decimals that a metric has in all of a dataset's tables and sentences."""
-    estimates = (model.metrics.get(metric) for model in data.models.values())
-    return decimals(estimate.value for estimate in estimates if estimate)
+    values = {
+        name: estimate.value or 0.0
+        for name, model in data.models.items()
+        if (estimate := model.metrics.get(metric))
+    }
+    # The leader's figure is the one that sentences quote.
+    return decimals([values.get(data.leader or ""), max(values.values(), key=abs, default=None)])
 
 
 def metric_cells(data: DatasetResult, estimates: dict[str, Estimate]) -> list[Cell]:

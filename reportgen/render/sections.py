@@ -1,6 +1,6 @@
 """Says how a task or an analysis adds sections to the pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import ClassVar, NamedTuple
 
@@ -25,7 +25,7 @@ class Sections:
         return {}
 
     def report_sentences(self, view: DatasetView) -> list[str]:
-        """Give what a report's top box is to say straight after its headline."""
+        """Give what a report's top box is to say after the models' standing."""
         return []
 
     def for_model(self, model: ModelView) -> dict[str, Section]:
@@ -76,6 +76,8 @@ class TaskSections(Sections):
     task: ClassVar[str]
     label: ClassVar[str]
     """What pages call the task."""
+    meanings: ClassVar[Mapping[str, str]] = {}
+    """What each of its metrics measures, as `terms.meaning_of` looks that up."""
 
     def details(self, view: DatasetView) -> str:
         """Say in a few words what a reader must know of the dataset, such as its positive class."""

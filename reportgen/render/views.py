@@ -20,7 +20,7 @@ from reportgen.results.types import BASELINE, DatasetResult, GateOutcome, ModelR
 
 MOST_FEATURED = 6
 _TOP_ROWS = 8
-_SCORED_ROWS = {"test": "test", "pooled": "pooled out-of-fold", "in-sample": "in-sample"}
+_SCORED_ROWS = {"test": "test", "pooled": "cross-validated", "in-sample": "in-sample"}
 
 
 def model_looks(*reports: Results) -> dict[str, Look]:
@@ -140,7 +140,7 @@ class DatasetView:
     @property
     def over_folds(self) -> str:
         """Say what a score of the folds is."""
-        return f"mean ± SD over {self.folds}" if self._fold_count else self.folds
+        return f"average ± SD over {self.folds}" if self._fold_count else self.folds
 
     @property
     def ranking_rows(self) -> str:

@@ -67,8 +67,8 @@ def percent(share: float) -> str:
 
 
 def p_value(value: float) -> str:
-    """Write a p-value as 'p = 0.03' or 'p < 0.001'."""
-    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
+    """Write a p-value as '0.03' or 'under 0.001'."""
+    return "under 0.001" if value < 0.001 else f"{value:.2g}"
 
 
 def with_interval(estimate: Estimate, places: int | None = None) -> str:
@@ -77,7 +77,7 @@ def with_interval(estimate: Estimate, places: int | None = None) -> str:
     value, low, high = (
         to_places(own, places) for own in (estimate.value, estimate.low, estimate.high)
     )
-    if estimate.low is None or estimate.high is None:
+    if estimate.low is None or estimate.low == estimate.high:
         return value
     return f"{value} (95% interval {low} to {high})"
 

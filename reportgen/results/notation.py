@@ -78,7 +78,9 @@ def with_minus(text: str) -> str:
 
 def mid_sentence(label: str) -> str:
     """Lower-case a label for a sentence: 'Recall' changes, 'ROC AUC' and 'Brier score' stay."""
-    is_plain_word = re.match(r"[A-Z][a-z]|A [a-z]", label) and not label.startswith(_PROPER_NOUNS)
+    is_plain_word = re.match(r"[A-Z][a-z]+(?![A-Za-z])|A [a-z]", label) and not label.startswith(
+        _PROPER_NOUNS
+    )
     return label[0].lower() + label[1:] if is_plain_word else label
 
 

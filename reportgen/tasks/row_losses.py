@@ -76,6 +76,6 @@ def symptoms_of(loss: RowLoss) -> Iterator[Symptom]:
     yield Symptom(
         loss,
         own - max(slope, 0) * other,
-        "Worse, though no harder for a simple model",
+        "Does worse on rows that a simple model finds no harder",
         unless=theirs,
     )

@@ -39,7 +39,9 @@ def test_a_rare_event_is_no_heavy_tail():
 
 def test_calibration_is_told_in_the_digits_of_a_rare_event():
     columns = {"y": [1] * 40 + [0] * 3960, "p": 0.03}
-    assert "it says 0.030, the share is 0.010" in said("poor_calibration", columns, "probability")
+    assert "a chance of 0.030, the share that comes true is 0.010" in said(
+        "poor_calibration", columns, "probability"
+    )
 
 
 def test_a_curve_that_has_the_right_intercept_and_slope_is_found():

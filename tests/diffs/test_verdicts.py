@@ -115,6 +115,7 @@ def test_other_rows_with_equal_targets_are_not_paired(project):
     result = diff(project, *(TRAINED % (name, "", "GaussianNB") for name in ("old", "new")))
     assert not result.changes.paired.any() and result.flips.empty
     assert "test rows differ" in result.markdown().split("|")[0]
+    assert "--same-test" not in result.markdown()  # It is suggested only where it has run.
 
 
 @pytest.mark.parametrize("identity", ["id: key", "drop: key"])

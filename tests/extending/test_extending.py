@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from render.reading import Html
 from sklearn.metrics import mean_poisson_deviance
 from support import ROOT
 
@@ -105,7 +106,7 @@ def test_both_reach_a_diff_of_stored_reports_its_gates_and_the_dataframes(extend
     assert verdicts == {"deviance": "worse", "shortfall": "worse"}
     assert [change["verdict"] for change in found["slice_changes"]] == ["worse", "worse"]
     assert [gate["passed"] for gate in found["gates"]] == [False, False, False]
-    assert "m is worse on poisson deviance and shortfall rate" in page
+    assert "m is worse on poisson deviance and shortfall rate" in Html(page).text
     assert "d,m,shortfall," in metrics
 
 

@@ -1,5 +1,6 @@
 """Reading what was rendered, and making variants of a report."""
 
+import re
 from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
@@ -19,6 +20,12 @@ AWKWARD_NAMES = [
 ]
 
 
+def without_terms(page):
+    """A page as it reads until a term is clicked: each term is plain text, and no meaning shows."""
+    page = re.sub(r'<button class="term[^>]*>([^<]*)</button>', r"\1", page)
+    return re.sub(r'<p class="meaning".*', "", page)
+
+
 class Html(HTMLParser):
     """A page's pieces of visible text, and its tags, ids and links."""
 
@@ -26,7 +33,7 @@ class Html(HTMLParser):
         super().__init__()
         self.texts, self.svg_texts, self.tags, self.ids, self.links = [], [], [], [], []
         self._open = None
-        self.feed(content if isinstance(content, str) else content.decode())
+        self.feed(without_terms(content if isinstance(content, str) else content.decode()))
 
     def handle_starttag(self, tag, attrs):
         self._open = tag

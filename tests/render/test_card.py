@@ -69,7 +69,7 @@ def test_a_card_gives_the_verdict_and_its_text_is_edited_without_an_evaluation(
         text = " ".join(card.text.split())
         assert "card does not meet the requirements: it fails 1 of its 2 checks." in text
         assert (
-            f"It finds {recall.mean():.1%} of the rows whose y is “1”".replace(".0%", "%") in text
+            f"It finds {recall.mean():.1%} of the rows where y is “1”".replace(".0%", "%") in text
         )
         assert f"f: {recall[frame.sex == 'f'].mean():.3f}" in text
         assert "recall gap by sex: at most 0.05" in text

@@ -55,7 +55,9 @@ def test_the_verdict_owns_up_to_the_baseline(project):
 def test_the_verdict_gives_the_score_on_unseen_rows(binary):
     unseen = Subset(rows=99, metrics={"f1": Estimate(value=0.62, low=0.5, high=0.7)})
     results = with_model(binary.results, binary.results.datasets["cancer"].leader, unseen=unseen)
-    assert "99 rows not also in training, its F1 is 0.620" in report_top_box(results).text
+    assert (
+        "99 rows that do not repeat a training row, its F1 is 0.620" in report_top_box(results).text
+    )
 
 
 def test_users_text_stays_text(awkward, canvas):

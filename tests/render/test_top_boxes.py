@@ -49,7 +49,7 @@ def test_a_lead_is_clear_or_too_close_to_call(binary):
 
     gap = first.result.standing.score - second.result.standing.score
     assert (
-        f"ranked on 3 folds, where it is clearly ahead of {second.name}, by {gap:.3f}"
+        f"It is clearly ahead of {second.name}, by {gap:.3f} on 3 folds."
         in report_top_box(with_ties()).detail
     )
     close = with_ties(second, third)
@@ -65,7 +65,7 @@ def test_the_overview_says_that_folds_give_the_star(binary):
     data = binary.results.datasets["cancer"]
     on_test_rows = replace(data, ranked_on="test")
     views = dataset_views(replace(binary.results, datasets={"a": data, "b": on_test_rows}))
-    assert "The models are ranked on 3 folds for a. So ★ need not" in overview_table(views).note
+    assert "The models are ranked on 3 folds for a, so ★ may not" in overview_table(views).note
     assert "ranked" not in overview_table(views[1:]).note
 
 
@@ -124,6 +124,23 @@ def test_gates_on_an_error_speak_of_worse_and_better_not_of_drops(project, sides
     size = np.abs(error).mean()
     assert result.gates.message.str.startswith(f"{way} by {size:.3f}").tolist() == [True, True]
     assert not result.gates.message.str.contains("drop|unclear").any()
+
+
+def test_a_dropped_column_is_one_edit_and_every_form_names_metrics_alike(project):
+    random = np.random.default_rng(0)
+    signal, other = random.normal(size=(2, 400))
+    save({"signal": signal, "other": other, "y": (signal + random.normal(size=400) > 0) * 1})
+    spec = (
+        "datasets: {d: {path: data.csv, target: y, %s}}\nmodels: {m: LogisticRegression}\n"
+        "metrics: [roc_auc]\ncv: false\ngates: [{metric: roc_auc, not_worse: true}]"
+    )
+    result = diff_of(project, spec % "", spec % "drop: [signal]")
+    for form in (result.text(), result.markdown(), Html(result.html()).text):
+        top, _, rest = " ".join(form.split()).partition("✗ failed")
+        assert "m is worse on ROC AUC." in top and "d no longer uses signal." in top
+        assert "roc_auc" not in top and "drop" not in top
+        assert "ROC AUC: not worse" in rest and "metric: roc" in rest
+    assert result.gates.metric.tolist() == ["roc_auc"]
 
 
 def test_an_edit_to_a_metrics_code_heads_the_diff(project):

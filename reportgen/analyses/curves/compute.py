@@ -18,7 +18,6 @@ from reportgen.evaluation.preparing.study_checks import why_no_folds
 from reportgen.evaluation.study import ParameterChoice, Study, StudyModel
 from reportgen.evaluation.summarising.fold_scores import FoldValues, held_out, trained_on
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
-from reportgen.results.notation import number
 from reportgen.results.privacy import public_value
 from reportgen.results.types import BASELINE, Finding
 from reportgen.spec.problems import Problems
@@ -188,7 +187,7 @@ def _more_data(model: EvaluatedModel, points: Points, sizes: list[int]) -> Itera
         noun = model.study.dataset.task.row_names[1]
         yield model.finding(
             "more_data",
-            f"Its {model.metric_words} is still improving: {number(earlier.mean)} with "
-            f"{sizes[middle]:,} training {noun}, {number(last.mean)} with {sizes[-1]:,}.",
+            f"Its {model.metric_words} is still improving: {model.written(earlier.mean)} with "
+            f"{sizes[middle]:,} training {noun}, {model.written(last.mean)} with {sizes[-1]:,}.",
             f"More {noun} would probably help.",
         )

@@ -20,7 +20,6 @@ from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.sections import Sections, each_featured
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import because, count, setting
-from reportgen.results.notation import number
 
 _MOST_DOTS = 25
 _TRAINING = Look("grey", "dashed")
@@ -65,10 +64,11 @@ def _learning_figure(model: ModelView, curve: LearningCurve, y: Axis) -> Block:
     if not scored:
         return Paragraph(because(f"{model.name} has no learning curve", curve.reason))
     first, last = scored[0], scored[-1]
+    score = model.dataset.score
     takeaway = (
         f"From {count(curve.sizes[first])} to {model.dataset.counted(curve.sizes[last])}, "
-        f"{model.dataset.metric} goes from {number(curve.validation[first])} to "
-        f"{number(curve.validation[last])}, against {number(curve.train[last])} in training."
+        f"{model.dataset.metric} goes from {score(curve.validation[first])} to "
+        f"{score(curve.validation[last])}, against {score(curve.train[last])} in training."
     )
     x = axis_around(f"Training {model.dataset.data.row_names[1]}", curve.sizes)
     x = Axis(x.label, x.low, x.high, "whole")
@@ -88,7 +88,9 @@ def _validation_figure(model: ModelView, parameter: str, curve: ValidationCurve)
         return Paragraph(because(f"{title} has no curve", curve.reason))
     places, x = _parameter_axis(parameter, curve.values)
     best_value = setting(curve.values[curve.validation.index(best)])
-    takeaway = f"{view.metric_label} is best, at {number(best)}, with {parameter} = {best_value}."
+    takeaway = (
+        f"{view.metric_label} is best, at {view.score(best)}, with {parameter} = {best_value}."
+    )
     y = axis_around(view.metric_label, *_band_ends(curve))
     return _figure(model, title, curve, places, (x, y), takeaway)
 

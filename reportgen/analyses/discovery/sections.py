@@ -137,12 +137,12 @@ def _weak_table(
         Column("Elsewhere"),
         Column("What is wrong", "text"),
     ]
-    causes = "chance explains"
+    causes = "chance"
     if all(found.allows_for_difficulty for _, found in shown):
-        causes = "chance and the difficulty of those rows explain"
+        causes = "chance, or those rows being harder,"
     caption = (
-        f"Found by a search of {view.rows}. What is wrong in each is more than {causes}. "
-        "The search picks the worst, so on new rows a gap may be smaller."
+        f"A search of {view.rows} found these slices, where more is wrong than {causes} would "
+        "explain. It picks the worst, so on new rows they may look less bad."
     )
     return Table(caption, columns, rows, note=note)
 
@@ -171,7 +171,7 @@ def _changed_table(view: DiffView, changed: Sequence[ChangedSlice]) -> Table | N
         *text_columns("Metric", "Verdict"),
         *map(Column, (view.diff.old, view.diff.new, "Change", "Change elsewhere")),
     ]
-    caption = "Found by a search: slices that changed more than the other rows, beyond noise."
+    caption = "A search found these slices, which clearly changed more than the other rows."
     if any(flips.shared_rows for flips in view.diff.flips):
         caption += f" Only the {view.diff.row_names[1]} that both sides have are searched."
     return Table(caption, columns, rows) if rows else None

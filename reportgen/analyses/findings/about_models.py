@@ -6,7 +6,6 @@ from reportgen.analyses.findings.heavy_tails import heavy_tails
 from reportgen.analyses.findings.overfitting import overfitting
 from reportgen.evaluation.predicting.training import FAILED_CANDIDATE
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
-from reportgen.results.notation import number
 from reportgen.results.types import BASELINE, Finding
 from reportgen.stats.comparisons import difference
 
@@ -31,7 +30,7 @@ def _no_better_than_baseline(model: EvaluatedModel) -> Iterator[Finding]:
         if is_worse or (drops[1] >= 0 and model.study.primary.ideal is None):
             advice = "Check the target, the features and the metric before using this model."
             if is_worse and model.study.primary.needs == "score":
-                advice = "Scores that rank backwards are usually for the other class."
+                advice = "Its scores run backwards. Check that they are for the right class."
             is_own = any(
                 other.name == BASELINE and not other.ignores_features
                 for other in model.study.models
@@ -39,9 +38,9 @@ def _no_better_than_baseline(model: EvaluatedModel) -> Iterator[Finding]:
             how = "" if is_own else f", which {dataset.task.baseline_method}"
             yield model.finding(
                 "no_better_than_baseline",
-                f"Its {model.metric_words} of {number(ours.value)} is "
+                f"Its {model.metric_words} of {model.written(ours.value)} is "
                 f"{'worse' if is_worse else 'not clearly better'} than the baseline's "
-                f"{number(theirs.value)}{how}.",
+                f"{model.written(theirs.value)}{how}.",
                 advice,
             )
 
@@ -58,9 +57,10 @@ def _unstable_folds(model: EvaluatedModel) -> Iterator[Finding]:
         values = [value for value in folds.folds if value is not None]
         yield model.finding(
             "unstable_folds",
-            f"Its {model.metric_words} ranges from {number(min(values))} to {number(max(values))} "
+            f"Its {model.metric_words} ranges from {model.written(min(values))} "
+            f"to {model.written(max(values))} "
             "over the folds.",
-            "One split says little. Repeat the folds, or look for groups or periods that differ.",
+            "One score says little. Repeat the folds, or look for groups or periods that differ.",
         )
 
 

@@ -12,8 +12,11 @@ from reportgen.results.types import Finding
 
 def split_findings(study: Study) -> Iterator[Finding]:
     """Check that the scored rows are new to the models: by id, by time and by group."""
-    for check in (_shared_ids, _early_test_rows, _id_spellings, _shared_groups):
-        yield from check(study)
+    if study.dataset.task.runs_models:  # Otherwise the rows beside a `test` file trained nothing.
+        yield from _shared_ids(study)
+        yield from _early_test_rows(study)
+    yield from _id_spellings(study)
+    yield from _shared_groups(study)
 
 
 def _shared_ids(study: Study) -> Iterator[Finding]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from reportgen.evaluation.summarising.fold_scores import pooled
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
-from reportgen.results.notation import number
 from reportgen.results.types import Finding
 from reportgen.stats.metric import Scoring
 from reportgen.stats.sample import Sample
@@ -35,9 +34,10 @@ def overfitting(model: EvaluatedModel) -> Iterator[Finding]:
     if _is_too_bold(model.scoring if folds is None else pooled(model.study, model.runs.folds)):
         yield model.finding(
             "overfitting",
-            f"Its {model.metric_words} is {number(train)} in training, "
-            f"but {number(held)} on {rows}.",
-            "The held-out figures stand, but a simpler or more regularised model may do better.",
+            f"Its {model.metric_words} is {model.written(train)} in training, "
+            f"but {model.written(held)} on {rows}.",
+            "It has partly memorised its training rows. The other scores stand, but a simpler "
+            "model may do better.",
         )
 
 

@@ -95,7 +95,7 @@ class GroupSections(Sections):
                 for change in moved[:_MOST_CHANGES_NAMED]
             ]
             if others := len(moved) - len(sentences):
-                sentences.append(f"So did {counted(others, 'other gap')}.")
+                sentences.append(f"{counted(others, 'other gap')} {verb} too.")
             if sentences:
                 return sentences
         return []

@@ -23,10 +23,9 @@ from reportgen.render.wording import joined
 from reportgen.results.notation import mid_sentence, number
 
 _MEANING = (
-    "A gap is the highest value minus the lowest, and a ratio the lowest over the highest; their "
-    "intervals allow for picking the extremes."
+    "A gap is the highest value minus the lowest. A ratio is the lowest divided by the highest."
 )
-_MARK = "“!” marks a metric in which some groups differ beyond noise, by enough to matter."
+_MARK = "“!” marks a metric in which some groups clearly differ, by enough to matter."
 _MOST_METRICS = 6
 _GAP_COLUMNS = [*text_columns("By", "Metric", "Lowest", "Highest"), Column("Gap"), Column("Ratio")]
 _CARD_COLUMNS = [
@@ -173,7 +172,9 @@ def models_table(view: DatasetView, name: str) -> Table:
 
 
 def _group_cells(name: str, group: Group) -> list[Cell]:
-    reason = None if group.is_compared else "it is no one group, so it is not part of any gap"
+    reason = (
+        None if group.is_compared else "these rows are not one group, so it is not part of any gap"
+    )
     counts = (count for count in (group.rows, group.positives) if count is not None)
     return [Cell(name, reason=reason), *map(count_cell, counts)]
 

@@ -11,10 +11,13 @@ from reportgen.results.notation import decimals, number
 from reportgen.results.types import Estimate
 
 _IMPORTANCE_CAPTIONS = {
-    "permutation": "How much {metric} worsens on held-out rows when a column is shuffled.",
-    "coefficient": "The fitted coefficients, on the scale that the model sees.",
-    "coefficient size": "The size of the fitted coefficients, on the scale that the model sees.",
-    "impurity": "Each feature’s share of the impurity removed on the training rows.",
+    "permutation": (
+        "How much the model relies on each column: how far {metric} worsens on held-out rows when "
+        "that column is shuffled."
+    ),
+    "coefficient": "The weight that the model gives each feature, after any scaling.",
+    "coefficient size": "The size of the weights that each feature gets, after any scaling.",
+    "impurity": "How much each feature helped the trees to split the training rows, as a share.",
 }
 _MARGINS = (
     "95% margin",

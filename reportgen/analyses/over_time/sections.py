@@ -63,7 +63,7 @@ def _figure(
     ends = ((each.value, each.low, each.high) for _, estimates in series for each in estimates)
     across = f"{timeline.column}, by {timeline.unit}" if timeline.unit else timeline.column
     chart = Chart(names_across(across, list(timeline.periods)), axis_around(label, *ends), marks)
-    rows = f"{view.rows} from {timeline.first} to {timeline.last}, with 95% bands"
+    rows = f"{view.rows} from {timeline.first} to {timeline.last}, with 95% intervals"
     if timeline.sampled:
         rows += f"; at most {timeline.sampled:,} rows of each period, drawn at random"
     takeaway = _takeaway(timeline, *series[0], metric)
@@ -99,5 +99,5 @@ def _takeaway(timeline: Timeline, model: ModelView, estimates: list[Estimate], m
         f"({start}{high_period})"
     )
     if lowest.high is not None and highest.low is not None and lowest.high >= highest.low:
-        return f"{text}; their bands overlap, so that may be noise."
+        return f"{text}. The two intervals overlap, so that may be chance."
     return f"{text}."

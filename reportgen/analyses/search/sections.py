@@ -39,7 +39,7 @@ def _table(model: ModelView) -> Table | None:
     ]
     label = model.dataset.metric_label
     return Table(
-        "The search of the final fit, scored on inner folds of its training rows.",
+        "The settings that were tried, each scored on folds of the training rows.",
         [
             *text_columns(*names),
             Column(label),

@@ -56,7 +56,7 @@ def reviewed(findings: list[Finding], is_test_shifted: bool, has_folds: bool) ->
         return own + others
     explained = _EXPLAINED if has_folds else (*_EXPLAINED, "overfitting")
     if held_back := sorted({finding.code for finding in others} & set(explained)):
-        note = f" The shift may be the cause of {joined(held_back)}, which is left out until then."
+        note = f" Findings that the shift may have caused are held back: {joined(held_back)}."
         own[0] = replace(own[0], advice=own[0].advice + note)
     return own + [
         replace(finding, advice=f"The test rows have shifted: see {CODE} first.")

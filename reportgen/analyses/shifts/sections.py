@@ -30,7 +30,7 @@ from reportgen.render.wording import counted, joined
 from reportgen.results.types import TEST_SET
 
 _MOST_OPEN, _MOST_LISTED, _OPEN_FIGURES = 6, 100, 3
-_SIZE = "A size is the share of the rows that would have to change to undo the shift."
+_SIZE = "A shift’s size is the share of rows that would have to change to undo it."
 
 
 class ShiftSections(Sections):
@@ -80,10 +80,10 @@ class ShiftSections(Sections):
         """List the columns in which the new data differs from the old."""
         shifted, part = _shifted_in(view), view.diff.part(DiffShifts)
         names = [model_name(shift.set, shift.dataset, view.has_many_datasets) for shift in shifted]
-        caption = f"Each new set of rows against the old one. {_SIZE} These are lower bounds."
+        caption = f"Each new set of rows against the old one. {_SIZE} The true size may be larger."
         blocks = _tables(shifted, names, caption)
         if part.without_profiles and any(edit.area == "data" for edit in view.diff.edits):
-            text = "The old side stored no profile of its columns, so they were not compared."
+            text = "The old side stored no summary of its columns, so they were not compared."
             blocks.append(Paragraph(text))
         return {"shifts": section("Data shift", *blocks)}
 

@@ -220,4 +220,4 @@ def _goal_words(rule: ThresholdRule, flagged: _Flagged, best: int) -> str:
         return words
     if goal.greater_is_better is False:
         return f"the lowest {'cost' if goal.cost_of_flagging else mid_sentence(goal.label)}"
-    return f"the best {spec.metric}"
+    return f"the best {mid_sentence(goal.label)}"

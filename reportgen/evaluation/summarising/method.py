@@ -24,7 +24,8 @@ def row_counts(study: Study) -> dict[str, int]:
         counts = {"all": scored, "train": len(layout.train) - scored}
     else:
         validation = 0 if layout.validation is None else len(layout.validation)
-        counts = {"train": len(layout.train), "validation": validation, "test": len(layout.test)}
+        train = len(layout.train) if study.dataset.task.runs_models else 0
+        counts = {"train": train, "validation": validation, "test": len(layout.test)}
     offered = len(table.main.numbers) + (len(table.test.numbers) if table.test else 0)
     counts |= {"unused": offered - sum(counts.values()), "without_target": table.without_target}
     return {name: rows for name, rows in counts.items() if rows > 0}
@@ -50,11 +51,11 @@ def _topics(study: Study) -> Iterator[tuple[str, str]]:
     dataset, layout = study.dataset.for_models, study.layout
     split = layout.description
     if layout.scored_on == "pooled":
-        split += " The figures pool each fold's predictions for the rows that it held out."
+        split += " Each row is predicted by a model that was trained without it."
         if len(layout.scored) > len(np.unique(layout.scored)):
             split += " A row counts once for each fold that holds it out."
     elif layout.scored_on == "in-sample" and dataset.task.holds_out_rows:
-        split += " The figures are in-sample: they flatter any model that can memorise."
+        split += " The models are scored on the rows that they learnt from, which flatters them."
     yield "Split", split
     if layout.folds:
         folds = f"The training rows are cut into {layout.folding.describe(len(layout.folds))}."
@@ -65,7 +66,7 @@ def _topics(study: Study) -> Iterator[tuple[str, str]]:
         from reportgen.models.trainable.encoding import describe_encoding
 
         if steps := " ".join(describe_encoding(dataset.frame, dataset.kinds)):
-            yield "Encoding", f"{steps} All of it is learnt inside each fit."
+            yield "Encoding", f"{steps} All of this is learnt from training rows alone."
     if stopped := [
         model.name for model in study.models if model.recipe and model.recipe.stops_early
     ]:
@@ -83,12 +84,12 @@ def _topics(study: Study) -> Iterator[tuple[str, str]]:
     if dataset.weights is not None:
         yield "Weights", f"Every metric and count is weighted by {dataset.spec.weights}."
     if any(model.is_tuned for model in study.models) and dataset.task.holds_out_rows:
-        away = "Searches and thresholds are tuned for each fit, away from the rows that score it."
+        away = "Parameters and thresholds are never tuned on the rows that score them."
         if any(
             model.finished and model.tunes_threshold and not model.tunes_on_labels
             for model in study.models
         ):
-            away += " With no such rows, a budget is cut from the test rows’ scores alone."
+            away += " Only a budget may be set on the test rows, by their scores alone."
         yield "Tuning", away
     persistence = ", and allow for errors that last longer" if study.resampling.halves else ""
     yield (
@@ -96,15 +97,15 @@ def _topics(study: Study) -> Iterator[tuple[str, str]]:
         (
             f"95% intervals come from {RESAMPLES:,} resamples of "
             f"{study.resampling.description}{persistence}. "
-            "They show how a figure would vary with other scored rows, not with another fit."
+            "They show how a figure would vary on other rows, but not if the model were retrained."
         ),
     )
     on_folds = ranked_on(study) == "folds" and not layout.pools_folds
     test = "the Nadeau-Bengio corrected t-test on the folds" if on_folds else "paired resamples"
     yield (
         "Ranking",
-        f"Each model is compared with the leader by {test}: two-sided, at 5%, "
-        "and Holm-adjusted over all pairs of models.",
+        "A model is behind the leader only if chance is unlikely to explain the gap. That is "
+        f"tested by {test}: two-sided, at 5%, and Holm-adjusted over all pairs of models.",
     )
     if dataset.task.holds_out_rows and study.trains and len(layout.train) > MOST_TRAIN_SCORED:
         yield "Sampling", f"Training scores come from at most {MOST_TRAIN_SCORED:,} training rows."

@@ -12,7 +12,7 @@ from reportgen.evaluation.summarising.standings import RankScore, rank_score, ra
 from reportgen.models.predictions import Predictions
 from reportgen.models.thresholds import fixed_threshold
 from reportgen.results.measures import ALL_ROWS, Measure, subset_of
-from reportgen.results.notation import mid_sentence
+from reportgen.results.notation import decimals, mid_sentence, to_places
 from reportgen.results.parts import Part
 from reportgen.results.types import BASELINE, Finding, FoldScores, Noise, Subset, Threshold
 from reportgen.stats.intervals import measure
@@ -62,6 +62,10 @@ class EvaluatedModel:
         """Measure how far a score is from the baseline's; the yardstick for what is large."""
         chance = self.chance and self.chance.estimate.value
         return abs(score - (chance or 0))
+
+    def written(self, value: float | None) -> str:
+        """Write a value of the primary metric for a finding, with the decimals of its headline."""
+        return to_places(value, decimals([self.primary.estimate.value]))
 
     def finding(self, code: str, message: str, advice: str) -> Finding:
         """Make a finding about this model."""

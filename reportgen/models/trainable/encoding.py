@@ -148,11 +148,11 @@ def describe_encoding(frame: pd.DataFrame, kinds: dict[str, Kind]) -> Iterator[s
         return [column for column in kinds if kinds[column] == kind]
 
     if gaps := [column for column in of("number") + of("date") if frame[column].hasnans]:
-        yield f"Gaps get the training rows' median ({listed(gaps)})."
+        yield f"Empty cells get the training rows' median ({listed(gaps)})."
     if categories := of("category"):
         yield (
             f"Categories are one-hot encoded, up to the {MOST_CATEGORIES} commonest values a "
-            f"column, with a gap as a value of its own ({listed(categories)})."
+            f"column, with “empty” as a value of its own ({listed(categories)})."
         )
     if dates := of("date"):
         yield f"Dates become elapsed time, month, weekday and any hour ({listed(dates)})."

@@ -91,7 +91,7 @@ def _figures(subject: CardSubject) -> Section:
 
 
 def _about_figures(metrics: int) -> str:
-    note = "The small figures are 95% intervals: how far chance alone could have moved each score."
+    note = "The small figures are 95% intervals: the range in which each true score probably lies."
     more = metrics - _MOST_METRICS
     return f"{note} The report has {counted(more, 'more metric')}." if more > 0 else note
 

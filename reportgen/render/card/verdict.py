@@ -5,7 +5,7 @@ from reportgen.render.card.subject import CardSubject, contributors
 from reportgen.render.pages.top_box import with_doubts
 from reportgen.render.views import ModelView
 from reportgen.render.wording import counted, joined
-from reportgen.results.notation import mid_sentence, number
+from reportgen.results.notation import mid_sentence
 from reportgen.results.types import BASELINE
 
 _MOST_DESCRIBED = 2
@@ -38,6 +38,7 @@ def _headline(subject: CardSubject) -> tuple[str, Tone]:
             return f"{name} is worse than the baseline, and no requirement was checked.", "bad"
         return f"{name} {rank} no requirement was checked.", ""
     every = "its one check" if count == 1 else f"all {count:,} of its checks"
+    every = every.replace("all 2 ", "both ")
     if failed:
         which = every if failed == count else f"{failed:,} of its {count:,} checks"
         return f"{name} does not meet the requirements: it fails {which}.", "bad"
@@ -56,12 +57,14 @@ def _score(model: ModelView) -> str:
     estimate = model.result.metrics[view.data.primary]
     if estimate.value is None:
         return f"On {view.rows}, its {view.metric} is undefined: {estimate.reason}."
-    score = f"On {view.rows}, its {view.metric} is {number(estimate.value)}"
+    score = f"On {view.rows}, its {view.metric} is {view.score(estimate.value)}"
     baseline = view.model(BASELINE)
     usual = baseline.result.metrics[view.data.primary].value if baseline else None
     if baseline is None or usual is None or model.name == BASELINE:
         return f"{score}."
-    score += f", against {number(usual)} for the baseline ({mid_sentence(baseline.result.label)})"
+    score += (
+        f", against {view.score(usual)} for the baseline ({mid_sentence(baseline.result.label)})"
+    )
     if model.against_baseline == "worse":
         return f"{score}, so it is worse than the baseline."
     if model.against_baseline:
@@ -81,7 +84,8 @@ def _external_scores(model: ModelView) -> str:
         return ""
     worst = min(scores, key=lambda name: data.metrics[data.primary].merit(scores[name]))
     which = f", the worst of {counted(len(scores), 'external set')}" if len(scores) > 1 else ""
-    return f"On the set {worst}{which}, its {model.dataset.metric} is {number(scores[worst])}."
+    view = model.dataset
+    return f"On the set {worst}{which}, its {view.metric} is {view.score(scores[worst])}."
 
 
 def _place(model: ModelView) -> str:
@@ -91,7 +95,7 @@ def _place(model: ModelView) -> str:
     models = counted(len(view.rivals), "model")
     if model.name == view.data.leader:
         close = [other.name for other in view.rivals if other.result.standing.tied]
-        doubt = f", though its lead over {joined(close)} could be chance" if close else ""
+        doubt = f", though {joined(['it', *close])} are too close to call" if close else ""
         return f"It ranks first of {models}{doubt}."
-    doubt = ", though that lead could be chance" if standing.tied else ""
+    doubt = ", though the two are too close to call" if standing.tied else ""
     return f"Of the {models}, {view.data.leader} ranks first{doubt}."

@@ -11,7 +11,7 @@ from reportgen.results.notation import plural
 from reportgen.results.types import DatasetResult, Results
 
 _MOST_LISTED_CLASSES = 6
-_MOST_OPEN_LINES = 50
+_MOST_OPEN_LINES = 12
 _ROW_KINDS = {
     "train": "for training",
     "validation": "for validation",
@@ -23,12 +23,11 @@ _ROW_KINDS = {
 
 
 def data_facts(view: DatasetView) -> Facts:
-    """List the dataset's source, rows, classes and method."""
+    """List the dataset's source, rows and classes."""
     data = view.data
     kinds = Counter(data.features.values()).most_common()
     features = (counted(amount, f"{kind} column") for kind, amount in kinds)
     left_out = [f"{name} ({reason})" for name, reason in data.left_out.items()]
-    identity = "id" if data.has_ids else "position"
     facts = [
         ("Source", data.source),
         ("Target", data.target),
@@ -37,10 +36,18 @@ def data_facts(view: DatasetView) -> Facts:
         (plural(data.class_word).capitalize(), _class_balance(view)),
         ("Features", ", ".join(features)),
         ("Left out", joined(left_out, 12)),
-        *data.method.items(),
-        ("Fingerprint", f"{data.fingerprint[:12]}, of the scored rows by {identity}"),
+        ("Split", data.method.get("Split")),
     ]
     return Facts([(label, text) for label, text in facts if text])
+
+
+def method_detail(view: DatasetView) -> Folded:
+    """Say how the figures were worked out, folded."""
+    data = view.data
+    identity = "id" if data.has_ids else "position"
+    facts = [(topic, text) for topic, text in data.method.items() if topic != "Split"]
+    facts.append(("Fingerprint", f"{data.fingerprint[:12]}, of the scored rows by {identity}"))
+    return Folded("How the figures were worked out", [Facts(facts)])
 
 
 def row_counts(data: DatasetResult) -> str:
@@ -57,7 +64,7 @@ def _class_balance(view: DatasetView) -> str:
     if len(sizes) > _MOST_LISTED_CLASSES:
         spread = " to ".join(map(count, sorted({min(sizes.values()), max(sizes.values())})))
         return (
-            f"{len(sizes):,} {plural(view.data.class_word)}, with {spread} each of the {view.rows}"
+            f"{len(sizes):,} {plural(view.data.class_word)}; each has {spread} of the {view.rows}"
         )
     total = view.data.rows.get("test", view.data.rows.get("all", 0))
     shares = (
@@ -72,7 +79,7 @@ def columns_detail(view: DatasetView) -> Folded | None:
     rows = [[Cell(name), Cell(kind)] for name, kind in data.features.items()]
     rows += [[Cell(name), Cell(f"left out: {why}")] for name, why in data.left_out.items()]
     table = Table("", text_columns("Column", "Read as"), rows)
-    return Folded(f"All {counted(len(rows), 'column')}", [table]) if rows else None
+    return Folded(f"How each column was read ({len(rows):,})", [table]) if rows else None
 
 
 def classes_detail(view: DatasetView) -> Folded | None:

@@ -31,11 +31,12 @@ def diff_answers(view: DiffView) -> list[tuple[str, str]]:
 
 def edits_in_brief(edits: Sequence[Edit]) -> str:
     """Put the first few edits in one sentence, and count the others."""
-    # Other features are other contents, so the second adds nothing.
+    # Where columns came or went, the keys that chose them and the contents' hash add nothing.
     implied = {
-        edit.what.removesuffix("features") + "contents"
+        edit.what.removesuffix("features") + fact
         for edit in edits
         if edit.what.endswith(": features")
+        for fact in ("contents", "drop", "listed features")
     }
     ordered = sorted(edits, key=lambda edit: edit.what.endswith(": contents"))
     clauses = [_edit(edit) for edit in ordered if edit.what not in implied]
@@ -79,7 +80,8 @@ def _edit(edit: Edit) -> str:
     if edit.what.endswith(_HASHED):
         return f"{edit.what} changed"
     if edit.what.endswith(": features"):
-        return f"{edit.what} {'removed' if before else 'added'} ({before or after})"
+        dataset = edit.what.removesuffix(": features")
+        return f"{dataset} no longer uses {before}" if before else f"{dataset} now uses {after}"
     if before is None:
         return (
             f"{edit.what} set to {after}" if ": " in edit.what else f"{edit.what} added ({after})"

@@ -22,6 +22,7 @@ from reportgen.render.pages.diff_words import diff_sections, diff_title
 from reportgen.render.pages.report_pages import SITE_INDEX
 from reportgen.render.pages.top_box import gate_status
 from reportgen.render.sections import OverlaySide, analysis_sections, subject, task_sections
+from reportgen.render.terms import report_terms
 from reportgen.render.views import (
     MOST_FEATURED,
     DatasetView,
@@ -52,6 +53,7 @@ def page_of_diff(diff: Diff, old: Report | None, new: Report, in_history: bool) 
         template="diff.html",
         title=diff_title(diff),
         subtitle=subject(views[0]) if len(views) == 1 else counted(len(views), "dataset"),
+        terms=report_terms(new),
         caveats=diff.caveats,
         verdict=diff_top_box(view, is_proposed=not in_history),
         sections=diff_sections(view) | filled(figures),

@@ -20,7 +20,6 @@ from reportgen.render.charts.chart import (
 from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import DatasetView
 from reportgen.render.wording import counted, percent
-from reportgen.results.notation import number
 
 _ROLES = {"t": ("training", FAINT), "v": ("validation", Look("right")), "h": ("held out", INK)}
 
@@ -54,7 +53,8 @@ def fold_scores_figure(view: DatasetView) -> Figure | None:
     )
     widest, _, values = max(scored, key=lambda entry: max(entry[2]) - min(entry[2]))
     varies = "varies most" if len(scored) > 1 else "varies"
-    takeaway = f"{widest.name} {varies}, from {number(min(values))} to {number(max(values))}."
+    lowest, highest = view.score(min(values)), view.score(max(values))
+    takeaway = f"{widest.name} {varies} between folds, from {lowest} to {highest}."
     if min(values) == max(values):
         takeaway = "No score varies from fold to fold."
     legend = [Key("one fold", GREY, "dot"), Key("mean", INK)]
@@ -98,11 +98,11 @@ def _how_folds_cut(folds: list[str]) -> str:
     if not letters.count("v"):
         return "The scored rows are too few to show at this scale."
     share = letters.count("v") / (letters.count("v") + letters.count("t"))
-    sentence = f"A fold is scored on about {percent(round(share, 2))} of its rows"
+    sentence = f"Each time, about {percent(round(share, 2))} of the rows are set aside and scored"
     if all(roles.rfind("t") < roles.find("v") for roles in folds):
-        sentence += ", always after those that it trains on"
+        sentence += ", always later ones than those trained on"
     if "h" in letters:
-        sentence += "; the held-out rows are in no fold"
+        sentence += ". The held-out rows play no part"
     return f"{sentence}."
 
 

@@ -25,6 +25,7 @@ from reportgen.render.pages.report_pages import SITE_INDEX
 from reportgen.render.pages.score_tables import leader_score
 from reportgen.render.pages.top_box import gate_status, report_top_box
 from reportgen.render.pages.trends import timeline_of, trend_figure
+from reportgen.render.terms import metric_term
 from reportgen.render.views import DatasetView, dataset_views, model_looks
 from reportgen.render.wording import counted
 from reportgen.results.notation import DASH
@@ -54,6 +55,11 @@ def page_of_history(versions: Versions, steps: Sequence[StepSummary]) -> Page:
         subtitle=counted(len(versions), "stored version"),
         verdict=TopBox(f"In {version.tag}, {latest.headline}", latest.detail, latest.tone),
         sections=filled(sections),
+        terms=[
+            metric_term(key, info, data.task)
+            for data in results.datasets.values()
+            for key, info in data.metrics.items()
+        ],
         trail=[Link(SITE_INDEX, f"../{HOME}"), Link(results.title, HOME)],
     )
 
@@ -119,7 +125,7 @@ def _leaders_table(versions: Versions, names_datasets: bool) -> Table:
             )
     columns = text_columns("Version", *(["Dataset"] if names_datasets else []), "Leader", "Metric")
     return Table(
-        "The newest first, with the leader’s primary metric and its 95% interval.",
+        "The newest first, with the leader’s first metric and its 95% interval.",
         [*columns, Column("Score")],
         rows,
     )

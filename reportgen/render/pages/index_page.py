@@ -1,5 +1,7 @@
 """Lays out the site's index: a card for each report."""
 
+import re
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
@@ -25,6 +27,7 @@ from reportgen.render.views import dataset_views
 from reportgen.render.wording import counted
 
 _MOST_DATASETS_ON_A_CARD = 4
+_LONGEST_INTRODUCTION = 200
 
 
 def page_of_index(reports: Sequence[ListedReport]) -> Page:
@@ -40,10 +43,23 @@ def page_of_index(reports: Sequence[ListedReport]) -> Page:
     )
 
 
+def _introduction(description: str) -> Paragraph | None:
+    """Give the first sentence of a description, without its Markdown."""
+    if not description:
+        return None
+    from markdown_it import MarkdownIt
+
+    inlines = (token.children for token in MarkdownIt("js-default").parse(description))
+    parts = next(filter(None, inlines), [])
+    text = "".join(" " if part.type.endswith("break") else part.content for part in parts)
+    sentence = re.split(r"(?<=[.!?])\s+(?![a-z])", text, maxsplit=1)[0]
+    return Paragraph(textwrap.shorten(sentence, _LONGEST_INTRODUCTION, placeholder=" …"))
+
+
 def _card(report: ListedReport, names_folder: bool) -> Card:
     results, versions, folder = report.results, report.versions, url_part(report.folder)
     views = dataset_views(results)
-    blocks: list[Block | None] = []
+    blocks: list[Block | None] = [_introduction(results.description)]
     for view in views[:_MOST_DATASETS_ON_A_CARD]:
         leader = view.model(view.data.leader)
         name = Cell(leader.name, look=leader.look) if leader else Cell("No leader")

@@ -10,16 +10,16 @@ from reportgen.render.cells import (
 )
 from reportgen.render.pages.score_tables import fold_cell, other_rows
 from reportgen.render.views import ModelView
-from reportgen.render.wording import joined
-from reportgen.results.notation import DASH
+from reportgen.render.wording import joined, p_value
+from reportgen.results.notation import DASH, number
 from reportgen.results.types import FoldScores
 
 _ORIGINS = {
     "trained": "Trained for this report.",
     "file": "Fitted elsewhere, and evaluated as it is.",
     "function": "A function, called on the rows; nothing was trained.",
-    "predictions": "Stored predictions; nothing was trained.",
-    "constant": "A baseline, which ignores the features.",
+    "predictions": "Its predictions were made elsewhere; nothing was trained.",
+    "constant": "A baseline: a simple rule that does not look at the features.",
 }
 
 
@@ -52,6 +52,20 @@ def scores_table(model: ModelView) -> Table:
         [Column("Scored on", "text"), *metric_columns(view.data)],
         [],
         footer=rows,
+    )
+
+
+def standing_evidence(model: ModelView) -> Paragraph | None:
+    """Give the evidence for the model's standing, for a reader who wants it."""
+    view, standing = model.dataset, model.result.standing
+    if standing.p_value is None:
+        return None
+    statistic = ""
+    if standing.statistic is not None:
+        statistic = f", from a test statistic of {number(standing.statistic)}"
+    return Paragraph(
+        f"The p-value of its difference from {view.data.leader} on {view.ranking_rows} is "
+        f"{p_value(standing.p_value)}{statistic}."
     )
 
 

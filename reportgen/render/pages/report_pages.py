@@ -22,6 +22,7 @@ from reportgen.render.histories import LatestVersion
 from reportgen.render.pages import data_section, model_tables, score_tables, top_box
 from reportgen.render.pages.fold_figures import fold_rows_figure, fold_scores_figure
 from reportgen.render.sections import analysis_sections, subject, task_sections
+from reportgen.render.terms import report_terms
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted
 from reportgen.results.store import Report
@@ -54,7 +55,11 @@ def report_pages(
             pages[path] = model_page(model)
     if not is_one_file:
         pages[CARD] = card_page([replace(view, page=CARD) for view in views], version)
-    return {path: _placed(page, path, addresses, version, latest) for path, page in pages.items()}
+    terms = report_terms(report)
+    return {
+        path: _placed(amended(page, terms=terms), path, addresses, version, latest)
+        for path, page in pages.items()
+    }
 
 
 def _placed(
@@ -146,6 +151,7 @@ def dataset_page(view: DatasetView) -> Page:
         "data": section(
             "Data and method",
             data_section.data_facts(view),
+            data_section.method_detail(view),
             data_section.classes_detail(view),
             data_section.columns_detail(view),
         ),
@@ -172,7 +178,10 @@ def model_page(model: ModelView) -> Page:
     findings = [finding for finding in view.data.findings if finding.model == model.name]
     sections = {
         "scores": section(
-            "Scores", model_tables.scores_table(model), model_tables.folds_detail(model)
+            "Scores",
+            model_tables.scores_table(model),
+            model_tables.standing_evidence(model),
+            model_tables.folds_detail(model),
         ),
         "gates": section("Gates", *score_tables.gate_blocks(gates)),
         "findings": section("Findings", *score_tables.finding_notices(findings)),

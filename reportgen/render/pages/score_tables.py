@@ -38,7 +38,7 @@ _MOST_OPEN_PASSES, _MOST_OPEN_DOUBTS = 30, 3
 _MOST_METRICS_WITH_STRIPS = 6
 _STANDING_TONES: dict[str, Tone] = {
     "leader": "lead",
-    "within noise": "",
+    "too close to call": "",
     "ahead": "warn",
     "worse than baseline": "bad",
 }
@@ -56,11 +56,17 @@ def leaderboard_table(view: DatasetView) -> Table:
     rows = []
     for model in view.models:
         standing, estimate = model.result.standing, headline.get(model.name)
-        words, evidence = standing_words(model)
+        words = standing_words(model)
+        is_untested = standing.gap is not None and standing.p_value is None
         rows.append(
             [
                 model.cell(model.result.label),
-                Cell(words, evidence, standing.rank, tone=_STANDING_TONES.get(words, "quiet")),
+                Cell(
+                    words,
+                    "not tested" if is_untested else "",
+                    standing.rank,
+                    tone=_STANDING_TONES.get(words, "quiet"),
+                ),
                 *([number_cell(standing.score)] if ranks_elsewhere else []),
                 *(
                     [ruler.cell(estimate, model.look.colour) if estimate else Cell()]
@@ -74,7 +80,9 @@ def leaderboard_table(view: DatasetView) -> Table:
         f"Ranked on {view.ranking_rows}" if ranks_elsewhere else "",
         f"On {view.rows}",
     )
-    ranking_score = f"{'Fold' if data.ranked_on == 'folds' else 'Validation'} {view.metric}"
+    ranking_score = (
+        f"{view.metric_label} on {'folds' if data.ranked_on == 'folds' else 'validation'}"
+    )
     columns = [
         Column("Model", "text"),
         Column("Standing", "text", group=ranking or scoring),
@@ -83,9 +91,8 @@ def leaderboard_table(view: DatasetView) -> Table:
         *metric_columns(data, scoring),
     ]
     caption = f"Scores on {view.rows}, with 95% intervals{view.of_positive}."
-    note = f"“Within noise”: on {view.ranking_rows}, it and the leader are too close to call."
-    has_ties = any(model.result.standing.tied for model in view.models)
-    return Table(caption, columns, rows, note=note if has_ties else "")
+    note = f"The leader is chosen on {view.ranking_rows}." if ranks_elsewhere else ""
+    return Table(caption, columns, rows, note=note)
 
 
 def overview_table(views: Sequence[DatasetView]) -> Table:
@@ -97,7 +104,7 @@ def overview_table(views: Sequence[DatasetView]) -> Table:
         look = next(model.look for model in models if model)
         rows.append([Cell(name, look=look), *map(_overview_cell, models)])
     return Table(
-        "Each dataset’s primary metric, with 95% intervals.",
+        "Each dataset’s first metric, with 95% intervals.",
         [Column("Model", "text")]
         + [
             Column(view.name, note=f"{view.metric_label}, {view.rows}", places=view.places)
@@ -118,7 +125,7 @@ def _overview_note(views: Sequence[DatasetView]) -> str:
     if not elsewhere:
         return note
     ranked = "; ".join(f"on {rows} for {joined(names)}" for rows, names in elsewhere.items())
-    return f"{note} The models are ranked {ranked}. So ★ need not mark the best score shown."
+    return f"{note} The models are ranked {ranked}, so ★ may not mark the best score shown."
 
 
 def _overview_cell(model: ModelView | None) -> Cell:
@@ -186,7 +193,7 @@ def other_rows_tables(view: DatasetView) -> list[Block]:
             row = [model.cell(), count_cell(subset.rows), *metric_cells(view.data, subset.metrics)]
             tables.setdefault(label, []).append(row)
     columns = [Column("Model", "text"), Column(view.rows_label), *metric_columns(view.data)]
-    caption = f"Scores of the same fits, with 95% intervals{view.of_positive}."
+    caption = f"Scores of the same models, with 95% intervals{view.of_positive}."
     return [
         block
         for label, rows in tables.items()
@@ -203,7 +210,7 @@ def gates_for_diffs(rules: Sequence[Gate], data: DatasetResult) -> str:
         if not rule.against and (rule.not_worse or rule.max_drop is not None)
     ]
     metrics = joined(list(dict.fromkeys(waiting)))
-    return f"Whether {metrics} worsened is checked when versions are compared." if waiting else ""
+    return f"A diff also checks whether {metrics} got worse." if waiting else ""
 
 
 def gates_table(

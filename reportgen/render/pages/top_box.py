@@ -3,9 +3,9 @@
 from reportgen.render.blocks import Link, Tone, TopBox
 from reportgen.render.sections import analysis_sections
 from reportgen.render.views import DatasetView, ModelView, dataset_views
-from reportgen.render.wording import because, counted, joined, p_value, with_interval
+from reportgen.render.wording import because, counted, joined, with_interval
 from reportgen.results.data_measures import THE_DATA
-from reportgen.results.notation import number, visible
+from reportgen.results.notation import visible
 from reportgen.results.types import BASELINE, Finding, GateOutcome, Results
 
 
@@ -18,11 +18,11 @@ def dataset_top_box(view: DatasetView) -> TopBox:
         return with_doubts(box, [view])
     rivals = [model for model in view.rivals if model is not leader]
     details = [
-        *(text for sections in analysis_sections() for text in sections.report_sentences(view)),
         _on_unseen_rows(leader),
         _lead_over(leader, rivals),
         _overtaken(leader, rivals),
         _against_baseline(leader),
+        *(text for sections in analysis_sections() for text in sections.report_sentences(view)),
     ]
     return _box(leader, "leads, with" if rivals else "has", details)
 
@@ -50,17 +50,12 @@ def report_top_box(results: Results) -> TopBox:
 
 def model_top_box(model: ModelView) -> TopBox:
     """Say how one model stands to the leader."""
-    view, standing = model.dataset, model.result.standing
+    view = model.dataset
     if model.name == view.data.leader:
         return dataset_top_box(view)
     details = [_place(model), _on_unseen_rows(model)]
     if model.against_baseline:
         details.append(_against_baseline(model))
-    if standing.statistic is not None and standing.p_value is not None:
-        details.append(
-            f"The test against {view.data.leader} has a statistic of "
-            f"{number(standing.statistic)}, and {p_value(standing.p_value)}."
-        )
     return _box(model, "has", details)
 
 
@@ -84,45 +79,39 @@ def _box(model: ModelView, verb: str, details: list[str]) -> TopBox:
     view, is_worse = model.dataset, model.against_baseline == "worse"
     estimate = model.result.metrics[view.data.primary]
     score = "undefined" if estimate.value is None else with_interval(estimate, view.places)
-    unscored = f", less {estimate.left_out:,} unscored" if estimate.left_out else ""
+    unscored = f", leaving out {estimate.left_out:,} unscored" if estimate.left_out else ""
     verb = "is worse than the baseline, with" if is_worse else verb
     headline = f"{model.name} {verb} {view.metric} {score} on {view.rows}{unscored}."
     box = TopBox(headline, " ".join(filter(None, details)), "bad" if is_worse else "")
     return with_doubts(box, [view])
 
 
-def _where_ranked(view: DatasetView, clause: str) -> str:
-    """Make a sentence of a clause, and name the rows that rank the models if they are others."""
-    if view.ranking_rows != view.rows:
-        return f"The models are ranked on {view.ranking_rows}, where {clause}."
-    return f"It{clause[2:]}." if clause.startswith("it is ") else f"{clause}."
-
-
 def _lead_over(leader: ModelView, rivals: list[ModelView]) -> str:
-    view = leader.dataset
     if close := [model.name for model in rivals if model.result.standing.tied]:
-        return _where_ranked(view, f"{joined([leader.name, *close])} are too close to call")
+        return f"{joined([leader.name, *close])} are too close to call."
     if not rivals or rivals[0].result.standing.gap is None:
         return ""
-    return _where_ranked(view, _distance(rivals[0], f"ahead of {rivals[0].name}"))
+    return _distance(rivals[0], f"ahead of {rivals[0].name}")
 
 
 def _place(model: ModelView) -> str:
-    view, standing = model.dataset, model.result.standing
+    leader, standing = model.dataset.data.leader, model.result.standing
     if standing.gap is None:
         return ""
     if standing.tied:
-        return _where_ranked(view, f"{model.name} and {view.data.leader} are too close to call")
-    side = "ahead of" if _lead(model) > 0 else "behind"
-    return _where_ranked(view, _distance(model, f"{side} {view.data.leader}"))
+        return f"{model.name} and {leader} are too close to call."
+    return _distance(model, f"{'ahead of' if _lead(model) > 0 else 'behind'} {leader}")
 
 
 def _distance(model: ModelView, side: str) -> str:
-    """Say how far apart the leader and a model are, where they are not tied."""
-    size = visible(abs(_lead(model)), model.dataset.places)
+    """Say how far apart the leader and a model are, and on which rows if those are others."""
+    view = model.dataset
+    size = visible(abs(_lead(model)), view.places)
+    if view.ranking_rows != view.rows:
+        size += f" on {view.ranking_rows}"
     if model.result.standing.p_value is None:
-        return f"it is {side} by {size}, which may or may not be chance"
-    return f"it is clearly {side}, by {size}"
+        return f"It is {side} by {size}, but that could not be tested, and may be chance."
+    return f"It is clearly {side}, by {size}."
 
 
 def _overtaken(leader: ModelView, rivals: list[ModelView]) -> str:
@@ -137,9 +126,12 @@ def _overtaken(leader: ModelView, rivals: list[ModelView]) -> str:
     name = next(name for name, score in scores.items() if score == best)
     if view.data.ranked_rows is not None:
         return (
-            f"The mean of {name} is better, {view.score(best)}, but it is not over the same ones."
+            f"{name} has a better mean ({view.score(best)}), but on other {view.data.row_names[1]}."
         )
-    return f"On the {view.rows} alone, {name} scores better: {view.score(best)}."
+    return (
+        f"{name} scores better on the {view.rows} ({view.score(best)}), but the models are ranked "
+        f"on {view.ranking_rows}."
+    )
 
 
 def _against_baseline(model: ModelView) -> str:
@@ -149,8 +141,10 @@ def _against_baseline(model: ModelView) -> str:
         return ""
     score = baseline.result.metrics[view.data.primary].value
     if model.against_baseline == "no better":
-        scores = view.score(score)
-        return f"{model.name} does not clearly beat the baseline, which scores {scores}."
+        return (
+            f"{model.name} does not clearly beat the baseline, which scores {view.score(score)}: "
+            "any gap may be chance."
+        )
     return "" if score is None else f"The baseline scores {view.score(score)}."
 
 
@@ -161,20 +155,19 @@ def _on_unseen_rows(model: ModelView) -> str:
         return ""
     rows = counted(unseen.rows, "row")
     score = with_interval(estimate, view.places)
-    return f"On the {rows} not also in training, its {view.metric} is {score}."
+    return f"On the {rows} that do not repeat a training row, its {view.metric} is {score}."
 
 
-def standing_words(model: ModelView) -> tuple[str, str]:
-    """Return how a model stands to the leader, and the evidence."""
+def standing_words(model: ModelView) -> str:
+    """Say how a model stands to the leader."""
     standing = model.result.standing
     if model.name == model.dataset.data.leader:
-        return ("worse than baseline" if model.against_baseline == "worse" else "leader"), ""
+        return "worse than baseline" if model.against_baseline == "worse" else "leader"
     if standing.gap is None:
-        return "not ranked", ""
-    evidence = "not tested" if standing.p_value is None else p_value(standing.p_value)
+        return "not ranked"
     if standing.tied:
-        return "within noise", evidence
-    return "ahead" if _lead(model) > 0 else "behind", evidence
+        return "too close to call"
+    return "ahead" if _lead(model) > 0 else "behind"
 
 
 def _lead(model: ModelView) -> float:

@@ -11,7 +11,9 @@ from reportgen.render.addresses import element_id
 from reportgen.render.blocks import Page, charts_in
 from reportgen.render.charts.pictures import pictures
 from reportgen.render.context import RenderContext
+from reportgen.render.terms import GENERAL_TERMS
 from reportgen.render.wording import printable
+from reportgen.render.writers.glossary import Glossary
 from reportgen.render.writers.templating import Templates
 from reportgen.results.types import Results
 
@@ -47,6 +49,7 @@ def _writer(
             results=results,
             is_embedded=is_embedded,
             appendix=appendix,
+            glossary=Glossary([*GENERAL_TERMS, *page.terms], page.anchor),
             picture=lambda chart: Markup(drawn[chart.key()]),
             element_id=lambda name="": element_id(page.anchor, name),
             markdown=_description,

@@ -50,7 +50,7 @@ def leaderboard(results: Results) -> str:
                 f"{results.title}: {view.name}" if len(results.datasets) > 1 else results.title
             ),
             _verdict(dataset_top_box(view)),
-            _table(without_strips(replace(table, rows=rows, note=""))),
+            _table(without_strips(replace(table, rows=rows))),
             _gates(gate_summary(view.gates), view.gates, names_datasets=False),
             "\n".join(map(_block, findings[:_MOST_LISTED])),
             f"The report has {more}." if len(findings) > _MOST_LISTED else "",

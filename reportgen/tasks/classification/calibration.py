@@ -46,9 +46,9 @@ def poor_calibration(model: EvaluatedModel) -> Iterator[Finding]:
     high_gap = mean(gaps * is_high)
     low_gap = share - said - high_gap
     beyond_noise = np.abs(bins.predicted - np.clip(bins.predicted, bins.low, bins.high))
-    where = "where it says"
+    where = "where it gives a chance of"
     if abs(share - said) > least and _is_beyond_noise(scoring, stated, gaps, np.ones(len(gaps))):
-        where = "on average it says"
+        where = "though on average it gives a chance of"
     elif abs(high_gap - low_gap) > least and _is_beyond_noise(
         scoring, stated, gaps, _log_odds(stated)
     ):
@@ -64,8 +64,9 @@ def poor_calibration(model: EvaluatedModel) -> Iterator[Finding]:
         return
     yield model.finding(
         "poor_calibration",
-        f"Its probabilities are off: {where} {_chance(said)}, the share is {_chance(share)}.",
-        "Do not read them as chances. CalibratedClassifierCV can correct them.",
+        f"Its probabilities are off: {where} {_chance(said)}, "
+        f"the share that comes true is {_chance(share)}.",
+        "Do not take them at their word. CalibratedClassifierCV can correct them.",
     )
 
 

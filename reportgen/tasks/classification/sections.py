@@ -31,6 +31,7 @@ from reportgen.tasks.classification.figures.roc import (
 )
 from reportgen.tasks.classification.figures.scores import calibration_figure, distribution_figure
 from reportgen.tasks.classification.figures.slider import slider, threshold_rule
+from reportgen.tasks.classification.meanings import MEANINGS
 from reportgen.tasks.classification.results import (
     CLASS_METRICS,
     EXPECTED_COST,
@@ -61,6 +62,7 @@ class BinarySections(_ClassificationSections):
     """Shows how well the positive class is found, and at which thresholds."""
 
     task = "binary"
+    meanings = MEANINGS
     label = "Binary classification"
 
     def details(self, view: DatasetView) -> str:
@@ -73,7 +75,7 @@ class BinarySections(_ClassificationSections):
         scores = model.result.part(ClassResults).per_class.get(data.positive or "")
         if scores is None or scores.recall is None:
             return []
-        rows = f"the rows whose {data.target} is {quoted(data.positive)}"
+        rows = f"the rows where {data.target} is {quoted(data.positive)}"
         found = f"It finds {percent(scores.recall)} of {rows}"
         if scores.precision is not None:
             found += f", and {percent(scores.precision)} of those that it flags are right"
@@ -112,6 +114,7 @@ class MulticlassSections(_ClassificationSections):
     """Shows how well each class is told from the rest."""
 
     task = "multiclass"
+    meanings = MEANINGS
     label = "Multiclass classification"
 
     def card_sentences(self, model: ModelView) -> list[str]:
@@ -130,7 +133,7 @@ class MulticlassSections(_ClassificationSections):
         if recalls[worst] == 1:
             return [f"{sentence}."]
         share = percent(recalls[worst])
-        return [f"{sentence}; at worst, for {share} of those that are {quoted(worst)}."]
+        return [f"{sentence}. It does worst on {quoted(worst)}, with {share} right."]
 
     def details(self, view: DatasetView) -> str:
         """Count the classes."""
@@ -199,7 +202,7 @@ def _classes_table(model: ModelView) -> Table | None:
         listed.sort(key=lambda pair: (pair[1].f1 is None, pair[1].f1, -pair[1].support))
     support = Column("Weight" if model.dataset.data.weighted else "Rows")
     return Table(
-        f"Each class against the rest on {model.dataset.rows}, with 95% intervals.",
+        f"Scores for each class on {model.dataset.rows}, with 95% intervals.",
         [
             Column("Class", "text"),
             *(Column(info.label) for info in CLASS_METRICS.values()),

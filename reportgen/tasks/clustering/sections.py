@@ -29,6 +29,7 @@ from reportgen.render.sections import TaskSections, each_featured
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted, quoted
 from reportgen.results.notation import number
+from reportgen.tasks.clustering.meanings import MEANINGS
 from reportgen.tasks.clustering.results import ClusterArrays, ClusterResults
 
 _GAP = 0.015
@@ -40,6 +41,7 @@ class ClusteringSections(TaskSections):
     """Shows silhouettes and the sizes of clusters."""
 
     task = "clustering"
+    meanings = MEANINGS
     label = "Clustering"
 
     def for_report(self, view: DatasetView) -> dict[str, Section]:

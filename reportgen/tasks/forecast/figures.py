@@ -49,7 +49,7 @@ def shape_of(model: ModelView) -> BacktestShape:
 
 
 def total_figure(lines: Sequence[Drawn]) -> Figure | None:
-    """Draw the forecasts and the actual values over time, summed over the series."""
+    """Draw the forecasts the actual values over time, summed over the series."""
     paths = [line.model.arrays.part(ForecastArrays).total_path for line in lines]
     first = paths[0]
     if first is None or any(not path or path.actual != first.actual for path in paths):
@@ -82,8 +82,8 @@ def path_figure(title: str, rows: str, paths: Sequence[tuple[Drawn, Path]]) -> F
     actual, forecast = (sum(filter(None, values)) for values in (first.actual, first.forecast))
     points = sum(value is not None for value in first.actual)
     takeaway = (
-        f"The line of {leader.name} averages {number(forecast / points)}, and the actual one "
-        f"{number(actual / points)}."
+        f"The forecasts of {leader.name} average {number(forecast / points)}, "
+        f"and the actual values {number(actual / points)}."
     )
     if first.is_ragged:
         takeaway += " Not every series has every time, which also moves the sum."

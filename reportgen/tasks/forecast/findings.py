@@ -67,7 +67,7 @@ def miscalibrated_intervals(
         elif found.low > level and -shortfall >= min(_LEAST_MISS, 0.8 * (1 - level)):
             wide.append((-shortfall, _claim(score)))
     if narrow:
-        advice = "It is surer than it should be. Widen them, as conformal prediction does."
+        advice = "It is surer than it should be. Widen them, for example by conformal prediction."
         yield model.finding("narrow_intervals", max(narrow)[1], advice)
     elif wide:
         advice = "They could be narrower, unless many actual values lie on an end, such as 0."

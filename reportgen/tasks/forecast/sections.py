@@ -7,6 +7,7 @@ from reportgen.render.wording import count, counted, percent
 from reportgen.results.types import BASELINE
 from reportgen.tasks.forecast import figures, tables
 from reportgen.tasks.forecast.figures import Drawn, shape_of
+from reportgen.tasks.forecast.meanings import MEANINGS
 from reportgen.tasks.forecast.results import ForecastResults, ShownSeries
 
 
@@ -14,6 +15,7 @@ class ForecastSections(TaskSections):
     """Shows forecasts over time, their errors by horizon and by series, and their intervals."""
 
     task = "forecast"
+    meanings = MEANINGS
     label = "Forecasting"
 
     def details(self, view: DatasetView) -> str:

@@ -20,6 +20,7 @@ from reportgen.tasks.classification.figures.class_curves import class_figures
 from reportgen.tasks.classification.figures.roc import KINDS, PR
 from reportgen.tasks.classification.results import ClassArrays, ClassResults
 from reportgen.tasks.multilabel import figures, tables
+from reportgen.tasks.multilabel.meanings import MEANINGS
 from reportgen.tasks.multilabel.results import LabelResults
 
 _MISTAKES = "Missed and added labels"
@@ -37,6 +38,7 @@ class MultilabelSections(TaskSections):
     """Shows how well each label is found, and which are missed or added most."""
 
     task = "multilabel"
+    meanings = MEANINGS
     label = "Multilabel classification"
 
     def details(self, view: DatasetView) -> str:

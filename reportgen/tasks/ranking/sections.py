@@ -22,6 +22,7 @@ from reportgen.results.notation import decimals, mid_sentence
 from reportgen.results.types import BASELINE
 from reportgen.tasks.ranking import figures
 from reportgen.tasks.ranking.cutoffs import KIND_LABELS
+from reportgen.tasks.ranking.meanings import MEANINGS
 from reportgen.tasks.ranking.results import (
     ChangedQueries,
     QueryChanges,
@@ -39,6 +40,7 @@ class RankingSections(TaskSections):
     """Shows the metrics by k, and single queries."""
 
     task = "ranking"
+    meanings = MEANINGS
     label = "Ranking"
 
     def for_report(self, view: DatasetView) -> dict[str, Section]:

@@ -105,7 +105,7 @@ def residuals_figure(model: ModelView) -> Figure | None:
     if arrays.residual_summary:
         low, high = arrays.residual_summary.size
         takeaway = (
-            f"A residual’s size averages {number(low)} for the lowest third of predictions, "
+            f"The error averages {number(low)} for the lowest third of predictions, "
             f"and {number(high)} for the highest."
         )
     chart = Chart(x, _residual_axis(model), [*marks, reference(x.low, x.high, 0, 0)], TALL)

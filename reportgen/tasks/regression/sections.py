@@ -3,14 +3,17 @@
 from reportgen.render.blocks import Figure, Section, section, side_by_side
 from reportgen.render.sections import OverlaySide, TaskSections, each_featured
 from reportgen.render.views import DatasetView, ModelView
+from reportgen.render.wording import quoted
 from reportgen.results.notation import number
 from reportgen.tasks.regression import figures
+from reportgen.tasks.regression.meanings import MEANINGS
 
 
 class RegressionSections(TaskSections):
     """Shows predictions and residuals."""
 
     task = "regression"
+    meanings = MEANINGS
     label = "Regression"
 
     def for_report(self, view: DatasetView) -> dict[str, Section]:
@@ -41,7 +44,7 @@ class RegressionSections(TaskSections):
         )
         if (error := next(errors, None)) is None:
             return []
-        return [f"Its predictions of {data.target} are off by {number(error)} on average."]
+        return [f"Its predictions of {quoted(data.target)} are off by {number(error)} on average."]
 
     def overlays(self, old: OverlaySide, new: OverlaySide) -> list[Figure]:
         """Draw the old and the new residuals."""

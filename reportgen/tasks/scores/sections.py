@@ -21,6 +21,7 @@ from reportgen.render.views import DatasetView, DiffView, ModelView
 from reportgen.render.wording import counted, joined, percent
 from reportgen.results.notation import mid_sentence
 from reportgen.tasks.scores.figures import cost_figure, distribution_figure
+from reportgen.tasks.scores.meanings import MEANINGS
 from reportgen.tasks.scores.results import Duel, Duels, ItemCounts, Unscored, UnscoredChanges
 
 _MOST_FIGURES = 3
@@ -30,6 +31,7 @@ class ScoreSections(TaskSections):
     """Shows wins, ties and losses, quality against cost, and how the scores are spread."""
 
     task = "scores"
+    meanings = MEANINGS
     label = "Scored outputs"
 
     def details(self, view: DatasetView) -> str:
@@ -182,9 +184,9 @@ def _duel_table(view: DatasetView, duels: list[Duel]) -> Table:
         Column("Around zero", "strips"),
     ]
     caption = (
-        f"Items on which a model’s {mid_sentence(info.label)} is "
-        f"{'higher' if info.greater_is_better else 'lower'} (wins), equal or worse than the "
-        "other’s, among those that both have scored. Each 95% interval holds on its own."
+        f"By {mid_sentence(info.label)}: a win is an item on which the model scores "
+        f"{'higher' if info.greater_is_better else 'lower'} than the other. Only items that both "
+        "have scored count."
     )
     return Table(caption, columns, rows)
 

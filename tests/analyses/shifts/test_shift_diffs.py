@@ -123,6 +123,7 @@ def test_a_change_is_split_only_when_data_and_model_both_changed(project):
     assert parts.delta["model"] == pytest.approx(auc(after, february) - auc(before, february), 1e-4)
     assert parts.verdict["data"] == "worse"
     assert "The new data moves the ROC AUC of m by" in changed.markdown()
+    assert "--same-test" in changed.markdown()
 
 
 def test_the_old_model_is_not_scored_on_rows_that_it_may_have_trained_on(project):

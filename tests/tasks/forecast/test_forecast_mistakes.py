@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 from backtests import POINT, RANGED, backtest, evaluated, values
+from support import save
 
 import reportgen
 
@@ -62,3 +63,16 @@ def test_a_constant_history_still_gives_a_baseline_to_metrics_without_a_scale():
 def test_the_keys_of_forecasts_are_refused_elsewhere():
     with pytest.raises(reportgen.ReportgenError, match=r"`series` of .* is for forecasting"):
         reportgen.evaluate(POINT, TABLE, "y", task="regression", series="unique_id")
+
+
+def test_forecasts_beside_a_test_file_are_not_taken_for_training_rows(project):
+    table, _ = backtest()
+    save(table[table.cutoff > 29], "later.csv")
+    save(table[table.cutoff < 37], "earlier.csv")
+    results = project.build(
+        "datasets: {d: {path: later.csv, test: earlier.csv, target: y, task: forecast, "
+        "series: unique_id, time: ds, cutoff: cutoff}}\n"
+        "models: {m: {predictions: {predicted: m}}}"
+    )
+    assert "training row" not in str(results["datasets"]["d"]["findings"])
+    assert "for training" not in (project.folder / "site/report/report.md").read_text()

@@ -21,7 +21,7 @@ from reportgen.render.charts.bins import shaded_cells
 from reportgen.render.charts.chart import Axis, Chart, Dots, Look, names_down
 from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import ModelView
-from reportgen.render.wording import count, percent, quoted
+from reportgen.render.wording import count, counted, percent, quoted
 from reportgen.results.notation import answer_names
 from reportgen.results.types import Count
 from reportgen.tasks.classification.results import ClassResults, Confusion
@@ -110,8 +110,8 @@ def _takeaway(classes: list[str], counts: Confusion, positive: str | None) -> st
     if predicted == len(classes):
         return f"{summary}."
     return (
-        f"{summary}; the commonest error ({count(size)}) takes {quoted(classes[actual])} "
-        f"for {quoted(classes[predicted])}."
+        f"{summary}. Most often, it mistakes {quoted(classes[actual])} for "
+        f"{quoted(classes[predicted])} ({counted(size, 'row')})."
     )
 
 

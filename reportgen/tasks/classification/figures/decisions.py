@@ -99,10 +99,7 @@ def decision_curve(models: Sequence[ModelView]) -> Figure | None:
     )
     legend = [curve.model.key() for curve in curves]
     legend += [Key("flag every row", _EVERY_ROW), Key("flag none", REFERENCE)]
-    takeaway = (
-        f"{_where_useful(curves)} Net benefit is the positives found for each row, less the false "
-        "alarms, each counted at the odds of the threshold."
-    )
+    takeaway = f"{_where_useful(curves)} A higher net benefit is better."
     return Figure("Decision curve", models[0].dataset.rows, chart, takeaway, legend)
 
 
@@ -116,7 +113,8 @@ def _where_useful(curves: list[_Benefits]) -> str:
         if (run := curve.best_run)
     ]
     if spans:
-        return f"Where a model gains most on flagging every row or none: {'; '.join(spans)}."
+        start = "A model beats flagging every row, or none, mainly at these thresholds"
+        return f"{start}: {'; '.join(spans)}."
     names = joined([curve.model.name for curve in curves])
     return f"Here flagging every row, or none, is as good as {names} at every threshold."
 

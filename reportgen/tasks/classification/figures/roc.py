@@ -194,7 +194,7 @@ def curves_figure(
     takeaway = takeaway or compare_areas(kind, entries)
     if span := _zoom(kind, entries, _SLIDER_SPAN if cursor else 0.0):
         chart = _zoomed(kind, chart, span)
-        takeaway += " The inset has the whole range."
+        takeaway += " This is zoomed in; the inset shows the whole curve."
     return Figure(kind.title, rows, chart, takeaway, keys + legend)
 
 
@@ -295,7 +295,7 @@ def lift_figure(model: ModelView) -> Figure | None:
     taken, found = _nearest(gain, 0.1)
     takeaway = (
         f"In the top {percent(taken)} of rows, {quoted(model.dataset.data.positive)} is "
-        f"{number(found / taken)} times as common as in all."
+        f"{number(found / taken)} times as common as overall."
     )
     return Figure("Lift", model.dataset.rows, chart, takeaway, _beside_chance(model))
 

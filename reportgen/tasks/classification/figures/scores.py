@@ -16,7 +16,7 @@ from reportgen.render.charts.chart import (
 )
 from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import ModelView, class_looks
-from reportgen.render.wording import SCALE_LABELS, count, counted, exact, percent, quoted
+from reportgen.render.wording import SCALE_LABELS, exact, percent, quoted
 from reportgen.results.notation import number
 from reportgen.tasks.classification.results import ClassArrays
 
@@ -85,8 +85,8 @@ def calibration_figure(model: ModelView) -> Figure | None:
         marks.append(Dots([x], [y], colour, size, fields=fields))
     y_label = "Share correct" if positive is None else f"Share that is {quoted(positive)}"
     takeaway = (
-        f"Stated probabilities are off by {number(bins.error)} on average, over "
-        f"{counted(len(bins.rows), 'bin')} of up to {count(max(bins.rows))} rows."
+        f"On average, its probabilities are {number(bins.error)} away from how often they come "
+        "true. The nearer the dots are to the diagonal, the better."
     )
     legend = [Key("bin, with 95% interval", Look(colour), "dot"), Key("perfect", REFERENCE)]
     low, high = min(*bins.predicted, *bins.low), max(*bins.predicted, *bins.high)

@@ -36,7 +36,7 @@ from reportgen.tasks.classification.results import ClassArrays, ClassResults, Sw
 _TUNED_ON = {
     "train": "the training rows",
     "validation": "the validation rows",
-    "folds": "out-of-fold predictions",
+    "folds": "folds of the training rows",
     "test": "the test rows’ scores, without their labels,",
     None: "",
 }
@@ -59,7 +59,8 @@ def threshold_rule(model: ModelView) -> str:
         if model.result.part(ClassResults).confusion is None:
             return "The model gives scores but no labels, so no threshold is reported."
         is_stored = model.result.source == "predictions"
-        return f"The reported labels are {'the stored ones' if is_stored else 'the model’s own'}."
+        whose = "the stored answers" if is_stored else "the model’s own answers"
+        return f"The spec sets no threshold, so the report scores {whose}."
     rule = (
         f"Rows are called {quoted(model.dataset.data.positive)} at a "
         f"{SCALE_LABELS[threshold.scale].lower()} of {exact(threshold.value)} or more"

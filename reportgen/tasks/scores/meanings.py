@@ -1,0 +1,10 @@
+"""Says what each metric of scored outputs measures."""
+
+MEANINGS = {
+    "pass@": (
+        "The chance that at least one of several tries at an item passes. The number after @ "
+        "says how many tries."
+    ),
+    "unscored": "The share of items that have no score.",
+    "": "The average of this score over the items.",
+}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from render.reading import Html
 from scipy.special import expit, logit
 from simulations.product import report_of
 from support import ROOT, save, table
@@ -98,6 +99,7 @@ def test_the_page_says_what_importances_lines_are(project):
     project.build(
         "datasets: {d: {path: data.csv, target: y}}\nmodels: {m: GaussianNB}\nimportance: true\ncv: false"
     )
-    assert "The lines are 95% intervals" in reportgen.load("site/report").html()
-    page = reportgen.load(ROOT / "tests/fixtures/format-1/regression/site/regression").html()
+    assert "The lines are 95% intervals" in Html(reportgen.load("site/report").html()).text
+    stored = reportgen.load(ROOT / "tests/fixtures/format-1/regression/site/regression")
+    page = Html(stored.html()).text
     assert "one standard deviation over shuffles" in page and "The lines are 95%" not in page

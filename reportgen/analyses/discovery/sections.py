@@ -171,7 +171,9 @@ def _changed_table(view: DiffView, changed: Sequence[ChangedSlice]) -> Table | N
         *text_columns("Metric", "Verdict"),
         *map(Column, (view.diff.old, view.diff.new, "Change", "Change elsewhere")),
     ]
-    caption = "A search found these slices, which clearly changed more than the other rows."
+    caption = "A search found these slices, where the errors clearly changed more than elsewhere."
+    if any(abs(own.after - own.before) <= abs(own.change_elsewhere or 0) for own in changed):
+        caption += " It goes by the errors on single rows, which a metric does not always show."
     if any(flips.shared_rows for flips in view.diff.flips):
         caption += f" Only the {view.diff.row_names[1]} that both sides have are searched."
     return Table(caption, columns, rows) if rows else None

@@ -16,6 +16,7 @@ from reportgen.data.dataset import Rows
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.models.predictions import Array
 from reportgen.results.measures import Scope
+from reportgen.results.notation import number
 from reportgen.results.types import Finding
 from reportgen.stats.comparisons import two_sided_p
 from reportgen.stats.intervals import measure
@@ -52,19 +53,20 @@ def weak_slice(
     level = _FALSE_ALARMS / sum(len(slicing.members) for slicing in slicings.values())
     slices, total = _measured(model, column, slicings[column])
     is_summed = isclose(total, whole, rel_tol=1e-4) and all(part.value != whole for part in slices)
+    write = number if is_summed else model.written  # A part of a sum is far smaller than the sum.
     for part in _behind_the_others(slices, is_summed, model.study.primary, level):
         if part.name not in told and _behind_like_rows(model, part, slices, is_summed, level):
-            usual = f"{model.written(whole)} overall"
+            usual = f"{write(whole)} overall"
             if is_summed:
                 share = part.weight / float(model.scoring.sample.weight[0])
-                usual = f"{model.written(whole * share)} for that share of all rows"
+                usual = f"{write(whole * share)} for that share of all rows"
             elif isfinite(rest := _rest_if_smaller(model, part)):
-                usual = f"{model.written(rest)} elsewhere"
+                usual = f"{write(rest)} elsewhere"
             yield model.finding(
                 "weak_slice",
                 f"Where {column} is “{part.name}” ({slicings[column].sizes[part.name]:,} "
                 f"{model.study.dataset.task.row_names[1]}), its "
-                f"{model.metric_words} is {model.written(part.value)}, against {usual}.",
+                f"{model.metric_words} is {write(part.value)}, against {usual}.",
                 "Check what sets them apart, and whether training had enough like them.",
             )
             break

@@ -101,12 +101,14 @@ def _unsettled(view: DiffView, changes: Sequence[Change]) -> Iterator[str]:
             ):
                 first.setdefault(view.name(change), change)
     for name, change in list(first.items())[:_MOST_UNSETTLED]:
-        places, rows = decimals_of_change(change.before, change.after), view.diff.row_names[1]
+        places = decimals_of_change(change.before, change.after)
+        drop, most = (visible(size or 0.0, places) for size in (change.drop, change.largest_drop))
+        doubt = "real" if most == drop else f"up to {most} worse"
+        rows = view.diff.row_names[1] if change.with_folds else f"test {view.diff.row_names[1]}"
         yield (
-            f"The {mid_sentence(change.label)} of {name}{_in_set(change.set)} worsened by "
-            f"{visible(change.drop, places)}. That may be noise, or it may be up to "
-            f"{visible(change.largest_drop or 0.0, places)} worse; "
-            f"about {change.rows_to_settle:,} test {rows} would tell."
+            f"The {mid_sentence(change.label)} of {name}{_in_set(change.set)} worsened by {drop}. "
+            f"That may be noise, or it may be {doubt}; "
+            f"about {change.rows_to_settle:,} {rows} would tell."
         )
     if others := list(first)[_MOST_UNSETTLED:]:
         yield f"There are also too few to tell for {joined(others)}."

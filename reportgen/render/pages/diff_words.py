@@ -217,7 +217,7 @@ def _rows_behind(change: Change) -> str | None:
         return None
     return (
         "The change is on the test rows. As those are few, its interval and verdict also use "
-        f"the folds: {change.with_folds:,} rows in all."
+        f"the folds: {change.with_folds:,} in all."
     )
 
 

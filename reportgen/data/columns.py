@@ -62,10 +62,10 @@ def kind_of(column: pd.Series) -> Kind:
     if column.dtype.kind == "M":
         return "date"
     sample = column.iloc[:: max(1, len(column) // _KIND_SAMPLE)].dropna()
-    distinct = pd.Series(sample.unique(), dtype=TEXT)
-    words = distinct.str.count(r"\S+").mean() if len(distinct) else 0
-    is_varied = len(distinct) > MOST_CATEGORIES or len(distinct) > len(sample) / 2
-    return "text" if is_varied and words >= 2.5 else "category"
+    distinct = sample.unique()
+    if len(distinct) <= min(MOST_CATEGORIES, len(sample) / 2):
+        return "category"
+    return "text" if pd.Series(distinct, dtype=TEXT).str.count(r"\S+").mean() >= 2.5 else "category"
 
 
 def columns_of(table: pd.DataFrame, dtype_kinds: str) -> list[str]:

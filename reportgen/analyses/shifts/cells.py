@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,16 @@ from reportgen.data.labels import label_text
 from reportgen.models.predictions import Array
 
 CATEGORICAL = ("categories", "classes")
+
+
+class Tally(NamedTuple):
+    """Lists the categories that a column has, in sorted order."""
+
+    names: list[str]
+    shares: Array
+    rows: Array
+    units: Array
+    """The number of groups that each is in."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +77,8 @@ class Cells:
         return np.asarray(shares[values.searchsorted(cuts, "right" if inclusive else "left")])
 
     @cached_property
-    def tally(self) -> pd.DataFrame:
-        """Give each category's `share` of the values, its `rows`, and the `units` it is in."""
+    def tally(self) -> Tally:
+        """Count the rows of each category."""
         codes, distinct = self.values[self.is_filled].astype(np.intp), self.categories
         weights, count = self.weights[self.is_filled], len(distinct)
         rows = units = np.bincount(codes, minlength=count)
@@ -76,8 +86,8 @@ class Cells:
             pairs = np.unique(self.units[self.is_filled].astype(np.int64) * count + codes)
             units = np.bincount(pairs % count, minlength=count)
         shares = np.bincount(codes, weights, count) / (weights.sum() or 1)
-        table = pd.DataFrame({"share": shares, "rows": rows, "units": units}, as_names(distinct))
-        return table[rows > 0]
+        held = np.flatnonzero(rows)
+        return Tally(as_names(distinct[held]), shares[held], rows[held], units[held])
 
 
 def coded(column: pd.Series, kind: ColumnKind) -> tuple[Array, Any]:
@@ -93,7 +103,6 @@ def coded(column: pd.Series, kind: ColumnKind) -> tuple[Array, Any]:
     return column.to_numpy(float, na_value=np.nan), None
 
 
-def as_names(distinct: Any) -> pd.Index:
+def as_names(distinct: Any) -> list[str]:
     """Write distinct values as text, in which 1 and 1.0 are one name."""
-    is_text = pd.api.types.infer_dtype(distinct) == "string"
-    return pd.Index(distinct if is_text else [label_text(value) for value in distinct], TEXT)
+    return [value if isinstance(value, str) else label_text(value) for value in distinct.tolist()]

@@ -55,22 +55,19 @@ def profiles_of(
 
 
 def _of_categories(cells: Cells, public: Collection[str]) -> dict[str, Any]:
-    shares = _named_shares(cells, public)
-    others = cells.tally.share.drop(list(shares)).to_numpy()
-    largest = _short(others.max(initial=0))
-    return {"shares": shares, "others": _short(others.sum()), "largest_other": largest}
-
-
-def _named_shares(cells: Cells, public: Collection[str]) -> dict[str, float]:
-    tally = cells.tally
-    is_named = tally.rows >= FEWEST_NAMED_ROWS
-    if cells.kind == "classes" and len(tally) <= 2:  # The report names these anyway.
-        is_named = tally.rows > 0
-    else:
-        is_named &= tally.share >= _LEAST_NAMED_SHARE
-        is_named &= (tally.units >= _FEWEST_UNITS) | tally.index.isin(list(public))
-    named = tally.share[is_named]
-    return {name: _short(share) for name, share in named.items() if len(name) <= _LONGEST_NAME}
+    names, shares, rows, units = cells.tally
+    is_named = np.ones(len(names), bool)
+    if cells.kind != "classes" or len(names) > 2:  # The report names two classes anyway.
+        is_named = (rows >= FEWEST_NAMED_ROWS) & (shares >= _LEAST_NAMED_SHARE)
+        for at in np.flatnonzero(is_named & (units < _FEWEST_UNITS)):
+            is_named[at] = names[at] in public
+    named = [at for at in np.flatnonzero(is_named) if len(names[at]) <= _LONGEST_NAME]
+    others = np.delete(shares, named)
+    return {
+        "shares": {names[at]: _short(shares[at]) for at in named},
+        "others": _short(others.sum()),
+        "largest_other": _short(others.max(initial=0)),
+    }
 
 
 def _of_numbers(columns: Sequence[Cells], bins: int) -> Iterator[dict[str, Any]]:

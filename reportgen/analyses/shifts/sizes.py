@@ -39,7 +39,7 @@ def aspects_of(
             distance, _shares(before, after), filled, before.kind == "classes"
         )
         # Rows of a category that only one unit has would be unknown without that unit.
-        expected = float(before.tally.share[before.tally.units == 1].sum())
+        expected = float(before.tally.shares[before.tally.units == 1].sum())
     else:
         values, expected = noise.of_numbers(distance, filled), min(1.0, 2 / (filled[0] + 1))
     if luck:
@@ -70,12 +70,13 @@ def _unknown_share(before: Cells, after: Cells, whole: Callable[[], pd.Series]) 
         above = 1 - after.share_under(np.array(high), inclusive=True)
         return float(after.share_under(np.array(low)) + above)
 
-    def lacking(known: pd.Index) -> float:
-        return float(after.tally.share[~after.tally.index.isin(known)].sum())
+    def lacking(known: list[str]) -> float:
+        is_known = np.fromiter(map(set(known).__contains__, after.tally.names), bool)
+        return float(after.tally.shares[~is_known].sum())
 
     is_categorical = before.kind in CATEGORICAL
     values = before.ordered[0]
-    share = lacking(before.tally.index) if is_categorical else outside(values[0], values[-1])
+    share = lacking(before.tally.names) if is_categorical else outside(values[0], values[-1])
     if share < noise.LEAST_SIZE_OF_ODD_CELLS:
         return share
     known = whole().dropna()
@@ -86,11 +87,17 @@ def _unknown_share(before: Cells, after: Cells, whole: Callable[[], pd.Series]) 
 
 def _shares(before: Cells, after: Cells) -> list[tuple[float, float]]:
     """List each category's share on both sides. The rare ones count as one."""
-    was, now = (side.fillna(0) for side in before.tally.align(after.tally, axis=0))
-    rows = (was.rows + now.rows).to_numpy()
+    names = before.tally.names
+    if names != after.tally.names:
+        names = sorted({*names, *after.tally.names})
+    places = {name: at for at, name in enumerate(names)}
+    rows, shares = np.zeros(len(names), int), np.zeros((len(names), 2))
+    for side, tally in enumerate((before.tally, after.tally)):
+        held = [places[name] for name in tally.names]
+        rows[held] += tally.rows
+        shares[held, side] = tally.shares
     own = np.argsort(-rows, kind="stable")[:_MOST_CATEGORIES]
     if len(rows) > 2:
         own = own[rows[own] >= FEWEST_NAMED_ROWS]
-    shares = np.column_stack([was.share, now.share])
     rest = [np.delete(shares, own, axis=0).sum(axis=0)] if len(own) < len(rows) else []
     return [(float(pair[0]), float(pair[1])) for pair in (*shares[own], *rest)]

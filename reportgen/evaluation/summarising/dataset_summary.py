@@ -13,6 +13,7 @@ from reportgen.evaluation.common_rows import for_gates
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.study import Study, StudyModel
 from reportgen.evaluation.summarising.finding_order import in_reading_order
+from reportgen.evaluation.summarising.measuring import measure_many_slices
 from reportgen.evaluation.summarising.method import (
     class_counts,
     describe_method,
@@ -99,7 +100,8 @@ def _summarise_and_probe(
     study: Study, model: StudyModel, runs: ModelRuns, chance: Measure | None
 ) -> Work[ModelSummary]:
     def summarise() -> Work[ModelSummary]:
-        job = partial(summarise_model, study, model, runs, chance)
+        by_slice = yield from measure_many_slices(study, runs)
+        job = partial(summarise_model, study, model, runs, chance, by_slice)
         # A constant is quick, so a report on one model with its baseline needs no worker.
         summary: ModelSummary = job() if model.source == "constant" else (yield [job])[0]
         return summary

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import isfinite, nan
 
 import msgspec
 import numpy as np
 
 from reportgen.analyses.base import MeasureRequest
+from reportgen.engine.jobs import Work
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.study import Study, StudyModel
 from reportgen.files import digest
@@ -23,6 +24,7 @@ from reportgen.stats.sample import Sample
 
 Measures = dict[Scope, dict[str, Measure]]
 """By scope, then by metric."""
+_SLICES_WORTH_WORKERS = 20
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,19 @@ class NoisyPredictions:
         )
         scores_hash = digest(key, *scores)[:12] if any(scores) else ""
         return scores_hash, digest(key, _coarse(predictions.outcomes))[:12]
+
+
+def measure_many_slices(study: Study, runs: ModelRuns) -> Work[Measures]:
+    """Measure each of many slices in a job of its own, so that a lone model uses every core."""
+    by_scope: dict[Scope, list[MeasureRequest]] = {}
+    for request in study.measure_requests:
+        if request.positions is not None:
+            by_scope.setdefault(request.scope, []).append(request)
+    if len(by_scope) < _SLICES_WORTH_WORKERS:
+        return {}
+    scored = NoisyPredictions.scored(study, runs)
+    found = yield [partial(scored.measure, requests) for requests in by_scope.values()]
+    return {scope: own[scope] for scope, own in zip(by_scope, found, strict=True)}
 
 
 def describe_noise(

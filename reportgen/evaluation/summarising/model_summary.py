@@ -90,11 +90,16 @@ class ModelSummary:
 
 
 def summarise_model(
-    study: Study, definition: StudyModel, runs: ModelRuns, chance: Measure | None
+    study: Study,
+    definition: StudyModel,
+    runs: ModelRuns,
+    chance: Measure | None,
+    measured: Measures,
 ) -> ModelSummary:
-    """Measure a model on every set of rows, and run the analyses on it."""
+    """Measure a model on every set of rows not yet `measured`, and run the analyses on it."""
     scored, of_metrics = NoisyPredictions.scored(study, runs), study.measure_requests[:1]
-    scoring, measures = scored.scoring, scored.measure(study.measure_requests)
+    left = [request for request in study.measure_requests if request.scope not in measured]
+    scoring, measures = scored.scoring, scored.measure(left) | measured
     train = _training_scores(study, runs)
     model = EvaluatedModel(
         study, definition, runs, scoring, measures, train, fold_scores(study, runs.folds), chance
@@ -107,12 +112,12 @@ def summarise_model(
     ranking = model.primary
     if study.layout.validation is not None and runs.validation is not None:
         sample = study.stand_in(study.layout.validation, has_draws=True)
-        measured = NoisyPredictions.of(sample, runs, lambda own: own.validation).measure(
+        validated = NoisyPredictions.of(sample, runs, lambda own: own.validation).measure(
             of_metrics
         )[ALL_ROWS]
-        validation = subset_of(len(sample), measured)
+        validation = subset_of(len(sample), validated)
         if ranked_on(study) == "validation":
-            ranking = measured[study.primary.name]
+            ranking = validated[study.primary.name]
     external = {
         name: NoisyPredictions.of(study.external[name], runs, partial(_on_external, name)).measure(
             of_metrics

@@ -12,7 +12,8 @@ GALLERY := cancer deliveries iris timeseries clustering multilabel ranking forec
 report: .venv/has-reportgen
 	$(BIN)/reportgen build $(GALLERY:%=specs/%.yml)
 	$(BIN)/reportgen diff specs/deliveries.yml specs/deliveries-no-rain.yml \
-		--html site/deliveries/review; test $$? -eq 1
+		--html site/deliveries/review > /dev/null; test $$? -eq 1
+	@echo "The gallery is site/index.html"
 
 pictures: report .venv/has-dev
 	$(BIN)/python docs/images/retake.py

@@ -1,6 +1,7 @@
 """Times whole processes in turn, on the same work, and prints median ratios and peak memory."""
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 from statistics import median
 
 import jobs
+from loky import cpu_count
 
 import reportgen
 
@@ -140,6 +142,36 @@ def time_job(name, options):
         ratio = median(run[tool][0] / run["reportgen"][0] for run in runs)
         compared = "" if tool == "reportgen" else f"{ratio:6.1f}× reportgen's time"
         print(f"{name:14} {tool:10} {seconds:7.2f} s {peak:6.0f} MB {compared}", flush=True)
+    if options.floor and "plain" in rivals and not job.before:
+        seconds = median(run["reportgen"][0] for run in runs)
+        print(
+            f"{name:14} {'floor':10} {floor_of(job, rivals['plain'], folder, seconds)}", flush=True
+        )
+
+
+def estimator_calls(arguments, folder):
+    command = [sys.executable, HERE / "floor.py", *arguments]
+    done = subprocess.run(
+        command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, check=True
+    )
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def floor_of(job, plain, folder, seconds):
+    """Say how quick the job could be, were it only the estimators' calls and their imports."""
+    forget(folder)
+    entry = Path(reportgen.__file__).with_name("__main__.py")
+    build = estimator_calls([entry, *job.command, "--jobs", "1"], folder)
+    script = estimator_calls(plain[1:], folder)
+    importing = [sys.executable, "-c", f"import {', '.join(['pandas', *script['packages']])}"]
+    imports = median(measure(importing, folder)[0] for _ in range(3))
+    floor = imports + build["distinct"] / cpu_count()
+    return (
+        f"{floor:7.2f} s, and reportgen takes {seconds / floor - 1:.0%} more: {imports:.2f} s of "
+        f"imports, and {build['distinct']:.2f} s of estimators' calls over {cpu_count()} cores. "
+        f"The script's calls take {script['all']:.2f} s, or {script['all'] / script['whole']:.0%} "
+        "of its CPU time."
+    )
 
 
 def main():
@@ -148,6 +180,7 @@ def main():
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--without", nargs="*", default=[], help="rivals to leave out")
     parser.add_argument("--python", action="store_true", help="build through the Python API")
+    parser.add_argument("--floor", action="store_true", help="also time the estimators' own calls")
     parser.add_argument("--work", type=lambda text: Path(text).resolve(), default=HERE / ".work")
     options = parser.parse_args()
     compile_all(sys.executable, sysconfig.get_path("purelib"), Path(reportgen.__file__).parent)

@@ -11,7 +11,6 @@ import sys
 from functools import wraps
 from time import process_time
 from types import FunctionType
-from weakref import WeakKeyDictionary
 
 import joblib
 from sklearn.base import BaseEstimator
@@ -32,7 +31,6 @@ class Stopwatch:
         self.seconds_by_call = {}
         self.all_seconds = self.hashing_seconds = 0.0
         self._wrapped = set()
-        self._fits = WeakKeyDictionary()
         self._is_inside = False
 
     def watch(self, kind):
@@ -70,9 +68,9 @@ class Stopwatch:
         started = process_time()
         data = joblib.hash((arguments, keywords))
         if name in FITTING:
-            self._fits[estimator] = joblib.hash((estimator.get_params(), data))
+            estimator._fit_key = joblib.hash((estimator.get_params(), data))
         self.hashing_seconds += process_time() - started
-        return type(estimator).__name__, name, self._fits.get(estimator), data
+        return type(estimator).__name__, name, vars(estimator).get("_fit_key"), data
 
 
 def main():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from reportgen.engine.collecting import collecting_seldom
 from reportgen.git.builds import record_builds
 from reportgen.git.repository import head_commit
 from reportgen.site.interrupts import interrupt_scope
@@ -15,7 +16,7 @@ def save_reports(
 ) -> None:
     """Write reports, and with a tag their versions too, or else leave the site as it was."""
     is_modified = any(report.is_modified for report in reports)
-    with interrupt_scope():
+    with interrupt_scope(), collecting_seldom():
         entries = reports if tag is None else [_with_commit(report, site) for report in reports]
         write_site(site, entries, tag=tag, force=force)
         record_builds(site, [report.spec for report in reports], tag, is_modified)

@@ -8,6 +8,7 @@ import typer
 
 from reportgen import __version__
 from reportgen.cli import build_command, diff_command, publish_commands, spec_commands
+from reportgen.engine.collecting import SELDOM
 from reportgen.errors import ReportgenError
 from reportgen.site.interrupts import interrupt_scope
 
@@ -41,8 +42,7 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 
 def main() -> None:
     """Run the command line, and turn errors into a message and exit status 2."""
-    # Importing the libraries makes a million objects and no garbage, so collecting is time lost.
-    gc.set_threshold(500_000, 20, 100)
+    gc.set_threshold(*SELDOM)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -1,4 +1,4 @@
-"""Reads smaller ensembles off a larger one, so that one fit serves several sizes.
+"""Uses what is known of ensembles: one fit serves several sizes, and a forest may use threads.
 
 With a fixed seed, an ensemble's first k members are the k-member ensemble.
 """
@@ -13,12 +13,14 @@ from sklearn.utils import check_array
 from reportgen.models.pipelines import is_sampler, unrolled
 from reportgen.models.responses import Responses
 from reportgen.models.trainable.recipe import Recipe, last_step
+from reportgen.models.trainable.seeds import EARLY_STOPPING_ROWS
 
 _FORESTS = ("RandomForest", "ExtraTrees")
 _STAGED = ("GradientBoosting", "HistGradientBoosting")
 _SLICED = ("Bagging", "AdaBoost")
 _MEMBER_LISTS = ("estimators_", "estimators_features_", "estimator_weights_")
-_EARLY_STOPPING_ROWS = 10_000  # Past this, HistGradientBoosting stops early by default.
+_CELLS_WORTH_THREADS = 100_000
+"""With fewer, building a tree is mostly Python, which threads cannot share."""
 
 
 def _family(model: Any) -> str | None:
@@ -38,12 +40,19 @@ def size_parameter(recipe: Recipe, rows: int) -> tuple[str, int] | None:
         return None
     if family == "HistGradientBoosting":
         stops = model.early_stopping
-        may_be_large = rows > _EARLY_STOPPING_ROWS or any(map(is_sampler, steps))
+        may_be_large = rows > EARLY_STOPPING_ROWS or any(map(is_sampler, steps))
         stops_early = may_be_large if stops == "auto" else stops
         return None if stops_early else (f"{prefix}max_iter", model.max_iter)
     if getattr(model, "n_iter_no_change", None) is not None or getattr(model, "oob_score", False):
         return None
     return f"{prefix}n_estimators", model.n_estimators
+
+
+def gains_from_threads(recipe: Recipe, cells: int) -> bool:
+    """Tell whether threads would fit a model sooner, and give just the same one: a large forest."""
+    model = unrolled(recipe.estimator)[1]
+    is_seeded_forest = _family(model) in _FORESTS and isinstance(model.random_state, int)
+    return is_seeded_forest and cells >= _CELLS_WORTH_THREADS
 
 
 def staged_responses(

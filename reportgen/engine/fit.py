@@ -37,6 +37,7 @@ class FitBatch:
     fit: Fit
     sizes: tuple[int, ...] = ()
     shared_steps: StepKeys = ()
+    threads: int = 1
 
     @property
     def first_shared_step(self) -> str | None:

@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from time import perf_counter, process_time
 from typing import Any
 
 import cloudpickle
 import joblib
 import numpy as np
 import sklearn
-from threadpoolctl import threadpool_limits
 
 from reportgen.engine.ensembles import staged_responses
 from reportgen.engine.fit import FitBatch, Outcome
 from reportgen.engine.quiet import quietly
 from reportgen.engine.shared_steps import KeptSteps, SharedSteps
+from reportgen.engine.threads import one_native_thread
 from reportgen.errors import ReportgenError, cause_of
 from reportgen.models.examples import Examples
 from reportgen.models.fitted import Fitted
@@ -33,7 +34,7 @@ def one_thread() -> Iterator[None]:
 
     The cores go to separate fits, and one thread each also fixes the order of every sum.
     """
-    with threadpool_limits(1), joblib.parallel_config(backend="sequential"):
+    with one_native_thread(), joblib.parallel_config(backend="sequential"):
         yield
 
 
@@ -48,6 +49,7 @@ def fit_runner(
 
 def _run_batch(datasets: Mapping[str, Examples], kept: KeptSteps, batch: FitBatch) -> list[Outcome]:
     """Run a batch, and return an outcome for each of its sizes, or its one outcome."""
+    timer = perf_counter if batch.threads == 1 else process_time  # As if it had one thread.
     # Parameters were checked with the spec; a forest would check them again for each tree.
     with (
         quietly() as raised,
@@ -55,7 +57,7 @@ def _run_batch(datasets: Mapping[str, Examples], kept: KeptSteps, batch: FitBatc
         _seeded(batch),
     ):
         try:
-            steps = SharedSteps(kept, batch.shared_steps, raised)
+            steps = SharedSteps(kept, batch.shared_steps, raised, timer)
             outcomes = _run(datasets[batch.fit.dataset], batch, steps)
         except (Exception, SystemExit) as error:
             message = (
@@ -86,7 +88,7 @@ def _seeded(batch: FitBatch) -> Iterator[None]:
 
 def _run(examples: Examples, batch: FitBatch, steps: SharedSteps) -> list[Outcome]:
     fit, started = batch.fit, steps.clock()
-    fitted = examples.task.fit(TrainingRows(examples, fit.recipe, fit.train, steps))
+    fitted = examples.task.fit(TrainingRows(examples, fit.recipe, fit.train, steps, batch.threads))
     fit_seconds = steps.clock() - started
     by_part = []
     for rows in fit.predict:

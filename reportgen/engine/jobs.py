@@ -9,10 +9,9 @@ from functools import partial
 from time import perf_counter
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from reportgen.engine.executors import Executor, LocalExecutor
 from reportgen.engine.packing import NotSent
+from reportgen.engine.threads import one_native_thread
 from reportgen.engine.workers import WorkerDiedError, WorkerFailedError, can_fork
 from reportgen.errors import ReportgenError, cause_of
 
@@ -29,7 +28,7 @@ _SECONDS_WORTH_NEW_WORKERS = 6
 def run_work(work: Work[T], executor: Executor) -> T:
     """Run work to its end, and return its result."""
     results: Any = None
-    with threadpool_limits(1):  # So that sums, and so the stored bytes, do not depend on the cores.
+    with one_native_thread():
         while True:
             try:
                 jobs = work.send(results)
@@ -108,5 +107,5 @@ def _job_runner(jobs: Sequence[Job]) -> Iterator[Callable[[int], _Answer]]:
             except (Exception, SystemExit) as error:
                 return _Answer(failure=cause_of(error))
 
-    with threadpool_limits(1):
+    with one_native_thread():
         yield run

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from reportgen.cache import Cache
 from reportgen.data.dataset import Rows
-from reportgen.engine.ensembles import size_parameter
+from reportgen.engine.ensembles import gains_from_threads, size_parameter
 from reportgen.engine.executors import Executor, LocalExecutor, Pool
 from reportgen.engine.fit import Fit, FitBatch, Outcome, Procedure
 from reportgen.engine.fitting import fit_runner
@@ -78,7 +78,7 @@ class Plan:
             return
         needed = {key for key, fit in keyed if not fit.may_fail}
         batches = self._in_order(list(self._batches(missing)))
-        work = [batch for _, batch in batches]
+        work = self._with_threads([batch for _, batch in batches])
         self._pool = self._pool or self._open_pool(work, stack)
         self._known += len(batches)
         self._progress(self._done, self._known)
@@ -136,6 +136,21 @@ class Plan:
             marked,
             key=lambda pair: (-len(pair[1].fit.train), list(filter(None, pair[1].shared_steps))),
         )
+
+    def _with_threads(self, batches: list[FitBatch]) -> list[FitBatch]:
+        """Give the last large forests threads, for the cores that would otherwise wait for them."""
+        cores = self._executor.cores if isinstance(self._executor, LocalExecutor) else 1
+        forests = [
+            index
+            for index, batch in enumerate(batches if cores > 1 else ())
+            if gains_from_threads(batch.fit.recipe, self._cells(batch.fit))
+        ][-cores:]
+        for index in forests:
+            batches[index] = replace(batches[index], threads=max(2, cores // len(forests)))
+        return batches
+
+    def _cells(self, fit: Fit) -> int:
+        return len(fit.train) * len(self._datasets[fit.dataset].features.columns)
 
     def _step_keys(self, fit: Fit) -> list[str]:
         if fit.recipe.key not in self._step_hashes:

@@ -10,6 +10,9 @@ from typing import Any
 from reportgen.errors import cause_of
 from reportgen.results.remarks import Remark
 
+_RACE_BETWEEN_THREADS = "`sklearn.utils.parallel.delayed` should be used with"
+"""scikit-learn says this, by chance, when one thread has just emptied another's filters."""
+
 
 @contextmanager
 def quietly() -> Iterator[list[Remark]]:
@@ -19,6 +22,8 @@ def quietly() -> Iterator[list[Remark]]:
 
     def record(message: Warning | str, *_: Any, **__: Any) -> None:
         if isinstance(message, ResourceWarning | DeprecationWarning | str):
+            return
+        if str(message).startswith(_RACE_BETWEEN_THREADS):
             return
         if (described := cause_of(message)) not in seen:
             seen.add(described)

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -73,7 +72,10 @@ class SharedSteps:
     The fit's results, warnings and timings are what they would be if it ran every step itself.
     """
 
-    def __init__(self, kept: KeptSteps, keys: StepKeys, warnings: list[Remark]) -> None:
+    def __init__(
+        self, kept: KeptSteps, keys: StepKeys, warnings: list[Remark], timer: Callable[[], float]
+    ) -> None:
+        self._timer = timer
         self._kept, self._planned, self._warnings = kept, keys, warnings
         self._keys: StepKeys = ()
         self._fitted: list[Any] = []
@@ -81,7 +83,7 @@ class SharedSteps:
 
     def clock(self) -> float:
         """Tell the time in seconds, as if no step had been reused."""
-        return perf_counter() + self._seconds_spared
+        return self._timer() + self._seconds_spared
 
     def fit(
         self, steps: list[Any], rows: Rows, target: Any, start: Callable[[], Prepared]

@@ -188,9 +188,9 @@ def _disable_old_openmp() -> None:
 
 
 def _gnu_openmp_libraries() -> list[Any]:
-    from threadpoolctl import ThreadpoolController
+    from reportgen.engine.threads import thread_pools
 
-    return [one.dynlib for one in ThreadpoolController().select(prefix="libgomp").lib_controllers]
+    return [one.dynlib for one in thread_pools().select(prefix="libgomp").lib_controllers]
 
 
 def map_forked(function: Callable[[T], R], items: Sequence[T], jobs: int) -> list[R]:

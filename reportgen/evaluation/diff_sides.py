@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from reportgen.analyses.base import all_analyses
 from reportgen.diffs.records import Diff, Match
+from reportgen.engine.threads import one_native_thread
 from reportgen.evaluation.common_rows import rescored
 from reportgen.evaluation.model_pair import ModelPair
 from reportgen.evaluation.scored_rows import ScoredDataset
@@ -94,7 +94,7 @@ class DiffSides:
 
     def added_to(self, diff: Diff) -> Diff:
         """Add to a diff of the reports what only their rows can tell."""
-        with threadpool_limits(1):  # So that sums do not depend on the cores.
+        with one_native_thread():
             found = [part for kind in all_analyses() for part in kind.analyse_diff(self)]
         flips = [pair.flips for pair in self.row_pairs if pair.flips]
         parts = [part for part in found if not isinstance(part, GateOutcome)]

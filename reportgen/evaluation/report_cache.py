@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from reportgen.cache import Cache
+from reportgen.engine.collecting import collecting_seldom
 from reportgen.engine.run_options import RunOptions, no_progress
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.own_code import OwnCode, find_own_code
@@ -187,6 +188,7 @@ def _open_text(
         yield OpenSpec(path, loaded, loaded.origin, code)
 
 
+@collecting_seldom()
 def evaluate_spec(
     path: AnySpec,
     overrides: Sequence[str] = (),

@@ -1,6 +1,8 @@
 """Asks a fitted estimator what it says about some rows."""
 
 from collections.abc import Callable
+from copy import copy
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,6 +43,25 @@ def ask(model: Any, inputs: Any, methods_of: Callable[[Any], list[str]]) -> Resp
     model, inputs = transformed(model, inputs)
     rows = inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
     limit = {"thread_count": 1} if library_of(model) == "catboost" else {}
-    return checked(
-        {name: getattr(model, name)(inputs, **limit) for name in methods_of(model)}, rows
+    methods = methods_of(model)
+    if len(methods) > 1 and library_of(model) == "sklearn":
+        model = _scoring_once(model, inputs)
+    return checked({name: getattr(model, name)(inputs, **limit) for name in methods}, rows)
+
+
+def _scoring_once(model: Any, inputs: Any) -> Any:
+    """Copy a model so that its methods share the raw scores, from which each of them starts."""
+    name = (
+        "_raw_predict" if type(model).__name__.startswith("HistGradient") else "decision_function"
     )
+    if not hasattr(model, name):
+        return model
+    method = getattr(model, name)
+    scores = cache(lambda: method(inputs))
+
+    def remembered(X: Any, **options: Any) -> Any:
+        return np.array(scores()) if X is inputs and not options else method(X, **options)
+
+    model = copy(model)
+    vars(model)[name] = remembered
+    return model

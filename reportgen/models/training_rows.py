@@ -1,10 +1,14 @@
 """Gives a task what it needs to fit one estimator."""
 
-from collections.abc import Callable
+import inspect
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import joblib
 from sklearn import config_context
 from sklearn.base import clone
 
@@ -16,6 +20,7 @@ from reportgen.models.objects import components, declared_parameters
 from reportgen.models.pipelines import (
     is_plain_pipeline,
     is_sampler,
+    library_of,
     replace_steps,
     unrolled,
 )
@@ -77,6 +82,8 @@ class TrainingRows:
     recipe: Recipe
     rows: Rows
     step_fitter: StepFitter
+    threads: int = 1
+    """For a model that is known to come out the same with any number."""
 
     def __post_init__(self) -> None:
         allow_copies()  # This may be a worker, which has built no estimator yet.
@@ -122,13 +129,15 @@ class TrainingRows:
             keywords = stopping | keywords
         if amend is not None:
             keywords = amend(model, keywords, rows, held)
-        with _routing_for(model):
+        with _routing_for(model), _in_threads(self.threads) if self.threads > 1 else nullcontext():
             model.fit(prepared.inputs, prepared.target, **keywords)
         return estimator
 
     def _copy(self) -> Any:
         estimator = clone(self.recipe.estimator)
         for part in components(estimator):
+            _note_signature(part)
+            _note_signature(getattr(part, "estimator", None))  # A forest's tree is no parameter.
             # Boosting libraries count the cores themselves, whatever limit is set around them.
             if is_catboost(part):
                 confine_catboost(part)
@@ -159,6 +168,24 @@ def _has_scikit_learns_jobs(part: Any) -> bool:
         base.__module__.startswith("sklearn.") and "n_jobs" in declared_parameters(base)
         for base in type(part).__mro__
     )
+
+
+@contextmanager
+def _in_threads(count: int) -> Iterator[None]:
+    # scikit-learn's threads reset each other's warning filters, so the outer ones are put back.
+    with warnings.catch_warnings(), joblib.parallel_config(backend="threading", n_jobs=count):
+        yield
+
+
+def _note_signature(part: Any) -> None:
+    """Store a scikit-learn constructor's signature, which is otherwise worked out for each copy.
+
+    That is a quarter of the time that a forest takes on a few hundred rows.
+    """
+    constructor = type(part).__init__
+    if library_of(part) == "sklearn" and inspect.isfunction(constructor):
+        if "__signature__" not in vars(constructor):
+            vars(constructor)["__signature__"] = inspect.signature(constructor)
 
 
 def _routing_for(part: Any) -> Any:

@@ -84,7 +84,7 @@ class Resampling:
         return replace(self, units=self.units[which], places=places)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=12)  # Every model goes through the test rows and up to ten folds.
 def _draws(key: str, count: int) -> Array:
     # A hash, unlike a library's generator, gives the same stream for ever.
     stream = hashlib.shake_128(key.encode()).digest(4 * RESAMPLES * count)

@@ -85,16 +85,28 @@ class _Schedule:
         seeds = self.shared_rows.study.spec.seeds
         if seeds == 1 or not self.model.may_be_random:
             return (yield from self._first())
+        from reportgen.models.trainable.seeds import is_likely_random
+
+        assert self.model.recipe is not None
+        rows = len(self.shared_rows.model_rows(self.train))
+        again = together(map(self._again, range(1, seeds)))
+        if is_likely_random(self.model.recipe, rows):  # A later round would leave cores idle.
+            both: list[Procedure[Any]] = [self._first_and_trial(), again]
+            (runs, is_random), others = yield from together(both)
+        else:
+            runs, is_random = yield from self._first_and_trial()
+            others = (yield from again) if is_random else []
+        return replace(runs, reseeded=list(filter(None, others)) if is_random else [])
+
+    def _first_and_trial(self) -> Procedure[tuple[ModelRuns, bool]]:
+        """Train once, and tell whether one fit with another seed predicts anything else."""
         if self.model.candidates:  # The trial waits for the search, so as not to repeat it.
             runs = yield from self._first()
             trial = yield from self._trial(self._tried(runs).chosen)
         else:
             both: list[Procedure[Any]] = [self._first(), self._trial(None)]
             runs, trial = yield from together(both)
-        if _predict_alike(self._tried(runs), trial, self.model.tunes_threshold):
-            return runs
-        others = yield from together(map(self._again, range(1, seeds)))
-        return replace(runs, reseeded=list(filter(None, others)))
+        return runs, not _predict_alike(self._tried(runs), trial, self.model.tunes_threshold)
 
     def _first(self) -> Procedure[ModelRuns]:
         model, is_pooled = self.model, self._is_pooled
@@ -188,7 +200,7 @@ def _constant_run(
     shared_rows: SharedRows, train: Rows, held_out: list[Rows], **_: bool
 ) -> Procedure[Run]:
     yield from ()
-    dataset, predicted = shared_rows.study.dataset, [shared_rows.train_sample(train), *held_out]
+    dataset, scored = shared_rows.study.dataset, shared_rows.train_sample(train, held_out)
     predict = partial(dataset.task.baseline_predictions, dataset, train)
-    first, *others = (shared_rows.scoring(rows, predict(rows)) for rows in predicted)
-    return Run(first, others)
+    scorings = [shared_rows.scoring(rows, predict(rows)) for rows in (*scored, *held_out)]
+    return Run(scorings.pop(0) if scored else None, scorings)

@@ -21,6 +21,7 @@ from reportgen.stats.sample import Sample
 FAILED_CANDIDATE = "FailedCandidate"
 MOST_TRAIN_SCORED = 10_000
 _MOST_TRAIN_CELLS = 200_000
+_MOST_TINY_FOLDS = 20
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,12 @@ class Run:
     """In words that a site may show."""
 
 
+def train_scored_folds(study: Study) -> slice:
+    """Pick the folds that give a training score: all, or only some if the folds are tiny."""
+    layout = study.layout
+    return slice(None, None, -(-len(layout.folds) // _MOST_TINY_FOLDS) if layout.pools_folds else 1)
+
+
 class SharedRows:
     """Makes the sets of rows that all of a study's models use, each only once."""
 
@@ -52,6 +59,8 @@ class SharedRows:
         self._train_samples: dict[int, tuple[Rows, Rows]] = {}
         if study.inner is study.layout.folding and study.layout.folds:
             self._inner[id(study.layout.train)] = study.layout.train, study.layout.folds
+        held = [id(rows) for _, rows in study.layout.folds]
+        self._without_train_score = set(held) - set(held[train_scored_folds(study)])
 
     def scoring(self, rows: Rows, predictions: Predictions) -> Scoring:
         """Pair predictions with their rows, to be scored without intervals."""
@@ -72,15 +81,20 @@ class SharedRows:
             self._inner[id(rows)] = rows, self.study.inner.split_for_tuning(rows)
         return self._inner[id(rows)][1]
 
-    def train_sample(self, train: Rows) -> Rows:
-        """Pick the training rows that give the training score: all of them, or an even spread."""
+    def train_sample(self, train: Rows, held_out: list[Rows]) -> tuple[Rows, ...]:
+        """Pick the training rows that give the training score: all of them, or an even spread.
+
+        The tuple is empty for a fold whose training score is not used.
+        """
         dataset = self.study.dataset
+        if any(id(rows) in self._without_train_score for rows in held_out):
+            return ()
         classes = len(dataset.classes.names) if dataset.has_labels else 1
         most = min(MOST_TRAIN_SCORED, _MOST_TRAIN_CELLS // classes)
         if len(train) <= most or not dataset.task.holds_out_rows:
-            return train
+            return (train,)
         spread = train[np.linspace(0, len(train) - 1, most).astype(int)]
-        return self._train_samples.setdefault(id(train), (train, spread))[1]
+        return (self._train_samples.setdefault(id(train), (train, spread))[1],)
 
 
 class Trainer:
@@ -156,7 +170,8 @@ class Trainer:
         on_validation = train is self._study.layout.train and any(
             rows is self._study.layout.validation for rows in held_out[:-1]
         )
-        predicted = (shared_rows.train_sample(train), *held_out)
+        train_sample = shared_rows.train_sample(train, held_out)
+        predicted = (*train_sample, *held_out)
         fits = [self._fit(best, train, predicted, may_fail, keep_model)]
         fits += self._inner_fits(best, train, may_fail) if tunes and not on_validation else []
         outcome, *inner = outcomes = yield fits
@@ -166,7 +181,7 @@ class Trainer:
         threshold, retuned = fixed_threshold(rule), []
         if tunes and rule is not None:
             if on_validation:
-                rows, scores = held_out[0], outputs[1]
+                rows, scores = held_out[0], outputs[len(train_sample)]
             else:
                 rows = np.concatenate([fit.predict[-1] for fit in fits[1:]])
                 scores = joined([done.predictions[-1] for done in inner])
@@ -175,10 +190,11 @@ class Trainer:
             threshold = task.tune(rule, scoring, "validation" if on_validation else "folds")
             if retunes:
                 retuned = task.retune(rule, self._study.with_draws(rows, scores), threshold)
-        train_scoring, *scorings = (
+        scorings = [
             self._scoring(rows, output, threshold)
             for rows, output in zip(predicted, outputs, strict=True)
-        )
+        ]
+        train_scoring = scorings.pop(0) if train_sample else None
         outcome = replace(outcome, predictions=[], warnings=outcome.warnings + warned)
         chosen = self._candidates[best] if self._candidates else None
         return Run(train_scoring, scorings, threshold, retuned, search, chosen, outcome)
@@ -223,7 +239,7 @@ class Trainer:
             self._fit(
                 index,
                 train,
-                (self._shared_rows.train_sample(train), held) if are_outer else (held,),
+                (*self._shared_rows.train_sample(train, [held]), held) if are_outer else (held,),
                 may_fail,
             )
             for train, held in self._shared_rows.inner_folds(rows)

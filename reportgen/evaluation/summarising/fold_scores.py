@@ -7,14 +7,12 @@ from math import nan
 import numpy as np
 
 from reportgen.evaluation.predicting.runs import pooled_predictions
-from reportgen.evaluation.predicting.training import Run
+from reportgen.evaluation.predicting.training import Run, train_scored_folds
 from reportgen.evaluation.study import Study
 from reportgen.models.predictions import Array
 from reportgen.results.types import FoldScores
 from reportgen.stats.metric import Metric, Scoring, Undefined
 from reportgen.stats.rounding import optional
-
-_MOST_POOLED_TRAIN_SCORES = 20
 
 
 @dataclass(frozen=True)
@@ -69,10 +67,8 @@ def held_out(study: Study, runs: list[Run]) -> list[Scoring | str]:
 
 def trained_on(study: Study, runs: list[Run]) -> list[Scoring | str]:
     """Return each fold's training rows or its error; only some, if the folds are tiny."""
-    most = _MOST_POOLED_TRAIN_SCORES if study.layout.pools_folds else len(runs)
-    return [
-        str(run.error) if run.train is None else run.train for run in runs[:: -(-len(runs) // most)]
-    ]
+    scored = runs[train_scored_folds(study)]
+    return [str(run.error) if run.train is None else run.train for run in scored]
 
 
 def fold_scores(study: Study, runs: list[Run]) -> dict[str, FoldScores]:

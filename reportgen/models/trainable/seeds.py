@@ -10,12 +10,19 @@ import numpy as np
 from sklearn.base import clone
 
 from reportgen.models.objects import components
-from reportgen.models.trainable.recipe import Recipe
+from reportgen.models.trainable.recipe import Recipe, last_step
 
 _SEED_NAME = re.compile(r"random_state|(\w+_)?seed")
 _STRIDE = 1_000_003  # So that the seeds 0 and 1 do not lead to each other's further ones.
 _EXACT_MODULES = ("reportgen.models.", "sklearn.feature_selection._univariate_selection")
 _EXACT_SOLVERS = ("lbfgs", "newton-cg", "newton-cholesky", "cholesky", "svd")
+_RANDOM_FAMILIES = (
+    "RandomForest", "ExtraTrees", "Bagging", "MLP", "SGD", "CatBoost", "KMeans", "MiniBatchKMeans",
+    "GaussianMixture",
+)  # fmt: skip
+_SHARES_DRAWN = ("subsample", "colsample_bytree", "feature_fraction")
+EARLY_STOPPING_ROWS = 10_000
+"""Past this, HistGradientBoosting holds out rows by default, to stop early."""
 
 
 def reseeded(recipe: Recipe, training: int) -> Recipe:
@@ -50,6 +57,19 @@ def may_be_random(estimator: Any) -> bool:
         if any(_seeds_of(part)) and not is_exact:
             return True
     return False
+
+
+def is_likely_random(recipe: Recipe, rows: int) -> bool:
+    """Tell whether a model is known to draw at random. A wrong guess only wastes a training."""
+    model = last_step(recipe.estimator)[1]
+    parameters = _parameters(model)
+    stops, shares = parameters.get("early_stopping"), map(parameters.get, _SHARES_DRAWN)
+    return (
+        type(model).__name__.startswith(_RANDOM_FAMILIES)
+        or (rows > EARLY_STOPPING_ROWS if stops == "auto" else stops is True)
+        or any(isinstance(share, float) and share < 1 for share in shares)
+        or recipe.stops_early
+    )
 
 
 def _is_exact(function: Any) -> bool:

@@ -9,6 +9,7 @@ from reportgen.data.labels import Labels
 from reportgen.errors import ReportgenError, listed
 from reportgen.models.fitted import Fitted
 from reportgen.models.objects import components
+from reportgen.models.pipelines import library_of
 from reportgen.models.predictions import Predictions
 from reportgen.models.responses import Responses
 from reportgen.models.trainable.recipe import last_step
@@ -85,9 +86,22 @@ def methods_of(model: Any, labels: Labels) -> list[str]:
         parts = components(getattr(model, "best_estimator_", model))
         is_pairwise = any(getattr(part, "decision_function_shape", None) == "ovo" for part in parts)
         methods = [name for name in methods[:1] if name == "predict_proba" or not is_pairwise]
-    kind = type(model)
-    is_implied = kind.__name__ in _PREDICT_THE_LIKELIEST and kind.__module__.startswith("sklearn.")
-    return methods if is_implied else ["predict", *methods]
+    return methods if _scores_give_labels(model, methods) else ["predict", *methods]
+
+
+def _scores_give_labels(model: Any, methods: list[str]) -> bool:
+    """Tell whether `predict` would only work out the scores again, and take the best class."""
+    name, classes = type(model).__name__, len(getattr(model, "classes_", ()))
+    match library_of(model):
+        case "sklearn" if name in ("SVC", "NuSVC"):
+            return classes == 2 and methods == ["decision_function"]
+        case "sklearn":
+            return name in _PREDICT_THE_LIKELIEST
+        case "xgboost":
+            return bool(model.objective == ("multi:softprob" if classes > 2 else "binary:logistic"))
+        case "lightgbm":
+            return model.objective_ in ("binary", "multiclass")
+    return False
 
 
 def to_predictions(responses: Responses, fitted: Fitted) -> Predictions:
@@ -106,8 +120,10 @@ def to_predictions(responses: Responses, fitted: Fitted) -> Predictions:
         if (predicted < 0).any():
             unknown = listed(np.unique(answers[predicted < 0]).tolist(), 3)
             raise ReportgenError(f"It predicts values that are not classes: {unknown}.")
+    elif probability is not None:
+        predicted = indices[probability.argmax(axis=1)]
     else:
-        predicted = indices[responses["predict_proba"].argmax(axis=1)]
+        predicted = indices[(responses["decision_function"] >= 0).astype(int)]  # As libsvm does.
     return Predictions(
         predicted,
         None if probability is None else aligned_probability(probability, indices, labels),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.files import digest
+from reportgen.models.examples import as_view
 from reportgen.models.predictions import Array, Predictions
 from reportgen.stats.metric import Metric, Scoring, Undefined, all_rows
 from reportgen.stats.repeating import by_repeating
@@ -21,7 +22,8 @@ _MOST_CELLS = 2_500
 class Clusters(Predictions):
     """Holds each row's cluster, in `predicted`, and its features as the clusterer saw them."""
 
-    space: Any
+    space: Any = None
+    """None where those are the table's own numbers, which every fit would otherwise copy."""
 
 
 def _clusters(scoring: Scoring) -> tuple[Array, int]:
@@ -57,7 +59,7 @@ def _distances(scoring: Scoring) -> Array:
     space = _space(scoring)
     key, kept = digest(repr(space.shape), space.tobytes()), scoring.sample.dataset.scratch
     if kept.get("space") != key:
-        kept.clear()
+        kept.pop("distances", None)
         kept |= {"space": key, "distances": euclidean_distances(space)}
     return np.asarray(kept["distances"])
 
@@ -94,15 +96,23 @@ def _of_centres(
         space: Array = _space(scoring)
         weights = np.ones(len(codes)) if scoring.sample.weights is None else scoring.sample.weights
 
-        def on(picked: Array) -> float:
+        known = scoring.shared.setdefault("centres", {})  # Both such metrics draw the same rows.
+
+        def describe(picked: Array) -> list[Array]:
             drawn = weights * np.bincount(picked, minlength=len(codes))
             members = _members(codes, count, drawn)
             sizes = members.sum(axis=1)
             centres = members @ space / sizes[:, None]
-            offsets = space - centres[codes]
-            squared = np.nan_to_num(np.einsum("ij,ij->i", offsets, offsets))
+            offsets = centres.take(codes, axis=0)
+            offsets -= space
+            squared = np.nan_to_num(np.einsum("ij,ij->i", offsets, offsets), copy=False)
             mean, squares = members @ np.sqrt(squared) / sizes, members @ squared
-            return formula(*(values[sizes > 0] for values in (sizes, centres, mean, squares)))
+            return [values[sizes > 0] for values in (sizes, centres, mean, squares)]
+
+        def on(picked: Array) -> float:
+            if (key := digest(picked.data)) not in known:
+                known[key] = describe(picked)
+            return formula(*known[key])
 
         return by_repeating(scoring.sample, on, [np.arange(len(codes))])
 
@@ -112,7 +122,9 @@ def _of_centres(
 def _space(scoring: Scoring) -> Array:
     if not isinstance(scoring.predictions, Clusters):
         raise Undefined("stored clusters do not say which features the clusterer saw")
-    space = scoring.predictions.space
+    if (space := scoring.predictions.space) is None:
+        dataset = scoring.sample.dataset
+        space = as_view(dataset.frame[dataset.features].take(scoring.sample.rows), "array")
     return np.asarray(space.toarray() if hasattr(space, "toarray") else space, float)
 
 

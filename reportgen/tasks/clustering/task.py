@@ -71,8 +71,10 @@ class Clustering(Task):
 
         estimator, inputs, keywords = training.fresh()
         found = np.asarray(estimator.fit_predict(inputs, **keywords))
-        inputs = transformed(estimator, inputs)[1]
+        last, inputs = transformed(estimator, inputs)
         space = inputs.tocsr() if issparse(inputs) else np.asarray(inputs)
+        if last is estimator and training.recipe.view == "array":
+            space = None
         return Fitted(self, Clusters(found, space=space), training.recipe.view)
 
     def predict(self, fitted: Fitted, inputs: Any) -> Clusters:

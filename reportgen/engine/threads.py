@@ -1,0 +1,24 @@
+"""Holds compiled libraries to one thread, without looking for them again each time."""
+
+import sys
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+
+def thread_pools() -> Any:
+    """Find the loaded libraries that run threads. Only the import of a library can add one."""
+    return _found_among(tuple(name for name in list(sys.modules) if name[:10] != "reportgen."))
+
+
+@lru_cache(maxsize=1)
+def _found_among(modules: tuple[str, ...]) -> Any:
+    return ThreadpoolController()
+
+
+def one_native_thread() -> AbstractContextManager[Any]:
+    """Limit BLAS and OpenMP to one thread, so that no sum depends on the number of cores."""
+    limit: AbstractContextManager[Any] = thread_pools().limit(limits=1)
+    return limit

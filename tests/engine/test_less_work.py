@@ -16,11 +16,18 @@ from xgboost import XGBClassifier
 
 import reportgen
 from reportgen.data.labels import Labels
+from reportgen.engine.fitting import one_thread
 from reportgen.engine.workers import can_fork
 from reportgen.models.fitted import Fitted
 from reportgen.tasks.base import all_tasks
 
 DATA = "datasets: {d: {path: data.csv, target: y}}\nlearning_curve: false\n"
+
+
+@pytest.fixture(autouse=True)
+def single_thread():
+    with one_thread():
+        yield
 
 
 def calls_of(monkeypatch, owner, name):

@@ -89,6 +89,7 @@ class _Schedule:
 
         assert self.model.recipe is not None
         rows = len(self.shared_rows.model_rows(self.train))
+        runs: ModelRuns
         again = together(map(self._again, range(1, seeds)))
         if is_likely_random(self.model.recipe, rows):  # A later round would leave cores idle.
             both: list[Procedure[Any]] = [self._first_and_trial(), again]

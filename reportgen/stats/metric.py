@@ -12,7 +12,8 @@ from reportgen.models.predictions import Array, Predictions
 from reportgen.results.types import MetricInfo
 from reportgen.stats.rare_classes import ClassMean
 from reportgen.stats.sample import Sample
-from reportgen.stats.tallies import Counts, SortedScores
+from reportgen.stats.sorted_scores import SortedScores
+from reportgen.stats.tallies import Counts
 
 Needs = Literal["predicted", "score", "probability"]
 _LACKS = {

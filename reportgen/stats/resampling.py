@@ -15,6 +15,7 @@ from reportgen.data.labels import label_text
 from reportgen.data.splits import Rule
 from reportgen.files import digest
 from reportgen.models.predictions import Array
+from reportgen.stats.blocks import bin_totals, mapped
 from reportgen.stats.halves import Halves
 
 RESAMPLES = 1_000
@@ -96,18 +97,19 @@ def _draws(key: str, count: int) -> Array:
 
 def resampling_of(dataset: Dataset, rows: Rows, rule: Rule) -> Resampling:
     """Build the bootstrap draws for sorted rows."""
+    hashes = _identity(dataset, rows), _targets(dataset, rows)
     units, noun = dataset.task.resampling_units(dataset, rows, rule)
     count = int(units.max()) + 1
     key = digest(
-        _identity(dataset, rows),
-        _targets(dataset, rows),
+        *hashes,
         None if dataset.weights is None else dataset.weights[rows].astype("<f8").data,
         None if count == len(rows) else units.astype("<i8").data,
     )
     is_clustered = count < len(rows)
     description = f"the {count:,} {noun}"
     if count > MOST_UNITS:
-        units, count = _mixed(units, key) % np.uint32(BUCKETS), BUCKETS
+        units = mapped(lambda own: _mixed(own, key) % np.uint32(BUCKETS), units, np.int16)
+        count = BUCKETS
         description += f", in {BUCKETS} random buckets"
     places = _places(dataset, rows, units, key) if rule == "time" else None
     return Resampling(key, units.astype(np.int16), count, is_clustered, description, places)
@@ -135,7 +137,8 @@ def natural_units(dataset: Dataset, rows: Rows, rule: Rule) -> tuple[Array, str]
         moments, places = np.unique(dataset.times[rows], return_inverse=True)
         blocks = min(len(moments), int(np.clip(isqrt(len(moments)), *_TIME_BLOCKS)))
         return places * blocks // len(moments), "blocks of time"
-    return np.concatenate([[0], np.cumsum(rows[1:] != rows[:-1])]), dataset.task.row_names[1]
+    numbers = np.append(False, rows[1:] != rows[:-1]).astype(rows.dtype)
+    return np.cumsum(numbers, out=numbers), dataset.task.row_names[1]
 
 
 def _identity(dataset: Dataset, rows: Rows) -> str:
@@ -143,7 +146,7 @@ def _identity(dataset: Dataset, rows: Rows) -> str:
     if digests := [column_digest(comparable(cells)) for cells in columns]:
         return " ".join(digests)
     start = max(part.start for part in dataset.table.parts if part.start <= rows[0])
-    return digest((rows - start).astype("<i8", copy=False).data)
+    return digest(np.subtract(rows, start, dtype="<i8").data)
 
 
 def _targets(dataset: Dataset, rows: Rows) -> str | None:
@@ -160,7 +163,7 @@ def _targets(dataset: Dataset, rows: Rows) -> str | None:
         present = sorted(np.flatnonzero(truth.any(axis=0)), key=sources.__getitem__)
         bits = np.packbits(truth.take(present, axis=1))
         return digest(repr([sources[index] for index in present]), bits.data)
-    is_present = np.bincount(truth, minlength=len(dataset.labels.names)) > 0
+    is_present = bin_totals(truth, len(dataset.labels.names)) > 0
     names = [label_text(label) for label in dataset.labels.values[is_present]]
     return digest(repr(names), (np.cumsum(is_present) - 1).astype("<i2")[truth].data)
 

@@ -1,5 +1,6 @@
 """Sums over the rows to score: as they are, then on every resample at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from reportgen.data.dataset import Dataset, Rows
 from reportgen.models.predictions import Array
+from reportgen.stats.blocks import bin_totals, blocks, product, summed_bins
 from reportgen.stats.resampling import Resampling
 
 
@@ -27,17 +29,22 @@ class Sample:
     @cached_property
     def truth(self) -> Array:
         """Return the rows' class indices or values."""
-        return np.asarray(self.dataset.y[self.rows])
+        return self._own(self.dataset.y)
 
     @cached_property
     def weights(self) -> Array | None:
         """Return the rows' weights, if they have any."""
-        return None if self.dataset.weights is None else self.dataset.weights[self.rows]
+        return None if self.dataset.weights is None else self._own(self.dataset.weights)
+
+    def _own(self, values: Array) -> Array:
+        """Pick its rows' values, with no copy if those are all of the dataset's."""
+        is_all = len(self) == len(values) and (self.rows[1:] > self.rows[:-1]).all()
+        return values if is_all else np.asarray(values[self.rows])
 
     @cached_property
     def distinct_rows(self) -> int:
         """Count the rows once each, though repeated folds score a row many times in a run."""
-        return 1 + int(np.count_nonzero(np.diff(self.rows)))
+        return 1 + int(np.count_nonzero(self.rows[1:] != self.rows[:-1]))
 
     @cached_property
     def rows_per_weight(self) -> float:
@@ -53,12 +60,14 @@ class Sample:
     @cached_property
     def unit_count(self) -> int:
         """Count the units that these rows touch."""
-        return int(np.count_nonzero(np.bincount(self.resampling.units))) if self.resampling else 0
+        if self.resampling is None:
+            return 0
+        return int(np.count_nonzero(bin_totals(self.resampling.units, self.resampling.count)))
 
     @cached_property
     def weight(self) -> Array:
         """Total the weight, on the rows and on each resample."""
-        return self.total(np.ones(len(self)))
+        return self.total(np.broadcast_to(1.0, len(self)))
 
     @cached_property
     def weight_by_unit(self) -> Array:
@@ -78,11 +87,20 @@ class Sample:
 
     def total(self, values: Array) -> Array:
         """Sum a value for each row by weight, on the rows and on each resample."""
-        weighted = values if self.weights is None else values * self.weights
+        return self.total_of(lambda block: values[block])
+
+    def total_of(self, values_of: Callable[[slice], Array]) -> Array:
+        """Do as `total` does, with values that are made for one block of the rows at a time."""
+
+        def weighted(block: slice) -> Array:
+            values = values_of(block)
+            return values if self.weights is None else values * self.weights[block]
+
         if self.resampling is None:
-            return np.array([weighted.sum()])
+            return np.array([sum(weighted(block).sum() for block in blocks(len(self)))])
         cells, count = self.resampling.cells, self.resampling.multiples.shape[1]
-        return self.resample(np.bincount(cells, weighted, count))
+        sums = summed_bins(len(self), count, lambda block: (cells[block], weighted(block)))
+        return self.resample(sums)
 
     def mean(self, values: Array) -> Array:
         """Average a value for each row by weight, on the rows and on each resample."""
@@ -93,23 +111,21 @@ class Sample:
 
         Without draws, all rows are one unit.
         """
-        weights = self.weights
-        if values is not None:
-            weights = values if weights is None else values * weights
-        return self._by_unit(bins, count, weights)
+        return self._by_unit(bins, count, values, self.weights)
 
     def unweighted_by_unit(self, bins: Array, count: int) -> Array:
         """Count the rows in each bin, whatever their weights, a row a unit."""
-        return self._by_unit(bins, count, None)
+        return self._by_unit(bins, count)
 
-    def _by_unit(self, bins: Array, count: int, weights: Array | None) -> Array:
+    def _by_unit(self, bins: Array, count: int, *factors: Array | None) -> Array:
         if self.resampling is None:
-            return np.bincount(bins, weights, count)[None, :].astype(float)
-        cells = self.resampling.cells.astype(np.intp)
-        cells *= count
-        cells += bins
-        sums = np.bincount(cells, weights, self.resampling.multiples.shape[1] * count)
-        return sums.reshape(-1, count).astype(float)
+            return bin_totals(bins, count, *factors)[None, :]
+        cells, units = self.resampling.cells, self.resampling.multiples.shape[1]
+
+        def of_block(block: slice) -> tuple[Array, Array | None]:
+            return cells[block].astype(np.intp) * count + bins[block], product(block, *factors)
+
+        return summed_bins(len(self), units * count, of_block).reshape(-1, count)
 
     def resample(self, by_unit: Array) -> Array:
         """Turn totals by unit into totals on the rows and on each resample."""

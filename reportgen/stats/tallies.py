@@ -1,16 +1,12 @@
-"""Summarises a classifier in the two ways from which its metrics and thresholds follow."""
+"""Counts a classifier's outcomes, from which the metrics of its labels follow."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.models.predictions import Array
 from reportgen.stats.sample import Sample
-
-_MOST_EXACT_SCORES = 300
-_EVEN_RANKS, _TAIL_RANKS = 48, 16
 
 
 @dataclass(frozen=True)
@@ -85,92 +81,6 @@ class Counts:
         actual = np.broadcast_to(self.actual[0], moved.shape)
         invalid = None if self.invalid is None else np.broadcast_to(self.invalid[0], moved.shape)
         return Counts(self.hits[0] - moved, actual, predicted, invalid)
-
-
-class SortedScores:
-    """Totals the positives and negatives at or above each distinct score, highest first."""
-
-    def __init__(self, sample: Sample, is_positive: Array, scores: Array) -> None:
-        self._sample, self._is_positive = sample, is_positive
-        is_constant = scores.min() == scores.max()
-        self._order = None if is_constant else np.argsort(scores)[::-1]
-        if self._order is None:
-            weights = np.bincount(is_positive, sample.weights, 2).astype(float)
-            self.thresholds, self.negatives, self.positives = scores[:1], weights[:1], weights[1:]
-            self._ends = np.array([len(scores) - 1])
-            return
-        ordered = scores[self._order]
-        self._ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
-        self.thresholds = ordered[self._ends]
-        del ordered
-        hits = is_positive[self._order]
-        if sample.weights is None:
-            self.positives = np.cumsum(hits, dtype=float)[self._ends]
-            self.negatives = self._ends + 1 - self.positives
-        else:
-            weights = sample.weights[self._order]
-            self.positives = np.cumsum(weights * hits)[self._ends]
-            self.negatives = np.cumsum(weights * ~hits)[self._ends]
-
-    @property
-    def has_both_classes(self) -> bool:
-        """Tell whether there are both positives and negatives."""
-        return bool(self.positives[-1] > 0 and self.negatives[-1] > 0)
-
-    @cached_property
-    def resampled(self) -> tuple[Array, Array]:
-        """Total the positives and negatives on each resample, at a few hundred of the scores."""
-        return self.resampled_at(self._kept_scores())
-
-    @property
-    def rows(self) -> Array:
-        """Count the rows at or above each score, whatever their weights."""
-        return np.asarray(self._ends + 1)
-
-    def running(self, values: Array) -> Array:
-        """Total a value for each row, by weight, at or above each score."""
-        weights = self._sample.weights
-        values = values if weights is None else values * weights
-        ordered = values if self._order is None else values[self._order]
-        return np.asarray(np.cumsum(ordered)[self._ends])
-
-    def around(self, centre: int, steps: int) -> Array:
-        """Choose scores by index: all those near one of them, fewer farther off, and the last."""
-        count = len(self.thresholds)
-        away = np.geomspace(1, count + 1, steps).astype(int)
-        chosen = np.concatenate([centre - away, [centre], centre + away, [count]])
-        return np.unique(chosen.clip(0, count - 1))
-
-    def resampled_at(self, kept: Array, values: Array | None = None) -> tuple[Array, Array]:
-        """Total them, or their values, on each resample at some scores. The last must be kept."""
-        by_unit = self._sample.by_unit(self._cells(kept), 2 * len(kept), values)
-        positives, negatives = (np.cumsum(by_unit[:, side::2], axis=1) for side in (1, 0))
-        return self._sample.resample(positives), self._sample.resample(negatives)
-
-    def resampled_rows_at(self, kept: Array) -> Array:
-        """Count the rows on each resample at some scores, whatever their weights."""
-        by_unit = self._sample.unweighted_by_unit(self._cells(kept) // 2, len(kept))
-        return self._sample.resample(np.cumsum(by_unit, axis=1))
-
-    def _cells(self, kept: Array) -> Array:
-        cells = self._is_positive.astype(np.int16)
-        if self._order is not None:
-            sizes = np.diff(self._ends[kept], prepend=-1)
-            cells[self._order] += np.repeat(np.arange(len(kept), dtype=np.int16) * 2, sizes)
-        return cells
-
-    def _kept_scores(self) -> Array:
-        """Choose scores spread over each class, and dense at its ends, where models differ."""
-        last = len(self.thresholds) - 1
-        if last < _MOST_EXACT_SCORES:
-            return np.arange(last + 1)
-        tail = np.geomspace(1 / len(self._sample), 1 / _EVEN_RANKS, _TAIL_RANKS)
-        shares = np.concatenate([tail, np.linspace(0, 1, _EVEN_RANKS + 1)[1:], 1 - tail])
-        at_positives, at_negatives = (
-            np.searchsorted(side, shares * side[-1]) for side in (self.positives, self.negatives)
-        )
-        kept = np.concatenate([at_positives - 1, at_positives, at_negatives, [last]])
-        return np.unique(kept.clip(0, last))
 
 
 def totals_at_bends(

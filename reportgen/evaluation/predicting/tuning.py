@@ -17,7 +17,8 @@ from reportgen.results.notation import mid_sentence
 from reportgen.results.store import rounded
 from reportgen.results.types import Threshold, TunedOn
 from reportgen.stats.metric import Scoring, Undefined
-from reportgen.stats.tallies import Counts, SortedScores
+from reportgen.stats.sorted_scores import SortedScores
+from reportgen.stats.tallies import Counts
 
 _SLOW_CANDIDATES = 200
 _RETUNING_STEPS, _SLOW_RETUNING_STEPS = 250, 12

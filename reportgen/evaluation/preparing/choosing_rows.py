@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from reportgen.data.assembly import require_column
 from reportgen.data.dataset import Dataset
 from reportgen.data.folds import Folding
@@ -76,6 +78,7 @@ def _holdout(spec: Spec, folding: Folding, trains: bool, finished: list[str]) ->
         and not (is_explicit and split and split.test_size)
     ):
         row = dataset.task.row_names[0]
+        rows = rows.astype(np.int32)  # Stored predictions may be very many. This halves the bytes.
         return Holdout(
             rows[:0], None, rows, f"No model is trained here, so every {row} is a test {row}."
         )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
+import numpy as np
 import pandas as pd
 
 from reportgen.analyses.base import all_analyses
@@ -84,6 +85,8 @@ class DatasetLoader:
         labels = list(model_labels)
         labels += [found.labels for found in stored.values()] if task.has_classes else []
         target = task.read_target(table.frame, source, block, labels)
+        if target.task.has_classes:
+            _narrow(table.frame, str(target.column))
         has_positive = target.labels is not None and target.labels.positive is not None
         dataset = Dataset(
             self.name,
@@ -212,6 +215,13 @@ class DatasetLoader:
             )
             return ByOrder.of(file, frame, table)
         return frame, task.join_stored(spec, frame, block)
+
+
+def _narrow(frame: pd.DataFrame, column: str) -> None:
+    """Keep a column of small whole numbers in one byte a row."""
+    cells = frame[column]
+    if cells.dtype == np.int64 and cells.min() >= -1 and cells.max() <= np.iinfo(np.int8).max:
+        frame[column] = cells.astype(np.int8)
 
 
 def _beside_features(source: Source) -> dict[str, str]:

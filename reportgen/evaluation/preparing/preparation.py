@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+import pyarrow as pa
+
 from reportgen.analyses.base import all_analyses, analyses_for
 from reportgen.data.dataset import Dataset, Rows
 from reportgen.errors import Problem
@@ -132,6 +134,7 @@ class _StudyMaker:
         if found is None:
             return None
         dataset, stored = found
+        pa.default_memory_pool().release_unused()  # Or NumPy could not use what loading has freed.
         metrics = metrics_for(
             spec.metrics, dataset, self.origin, self.code, problems.under("metrics")
         )

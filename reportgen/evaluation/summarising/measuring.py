@@ -100,11 +100,11 @@ class NoisyPredictions:
         """Hash the scores, and the labels, under the rows' key, which is never published."""
         predictions, resampling = self.scoring.predictions, self.scoring.sample.resampling
         key = resampling.key if resampling else None
+        labels_hash = digest(key, _coarse(predictions.outcomes))[:12]
         scores = list(
             map(_coarse, (predictions.probability, predictions.decision, predictions.confidence))
         )
-        scores_hash = digest(key, *scores)[:12] if any(scores) else ""
-        return scores_hash, digest(key, _coarse(predictions.outcomes))[:12]
+        return digest(key, *scores)[:12] if any(scores) else "", labels_hash
 
 
 def measure_many_slices(study: Study, runs: ModelRuns) -> Work[Measures]:

@@ -11,6 +11,7 @@ from reportgen.evaluation.summarising.standings import ranked_on
 from reportgen.models.predictions import Array
 from reportgen.results.arrays import FoldPicture
 from reportgen.results.types import DEFAULT_ENCODING
+from reportgen.stats.blocks import bin_totals
 from reportgen.stats.resampling import RESAMPLES
 
 _PICTURED_FOLDS, _PICTURED_ROWS = 20, 120
@@ -36,7 +37,7 @@ def class_counts(study: Study) -> Array:
     rows = study.layout.scored if study.layout.test is not None else np.unique(study.layout.scored)
     if (truth := study.dataset.y[rows]).ndim == 2:
         return np.asarray(truth.sum(axis=0))
-    return np.bincount(truth, minlength=len(study.dataset.classes.names))
+    return bin_totals(truth, len(study.dataset.classes.names)).astype(int)
 
 
 def describe_method(study: Study) -> dict[str, str]:

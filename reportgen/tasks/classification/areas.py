@@ -10,7 +10,7 @@ from reportgen.models.predictions import Array
 from reportgen.stats.metric import Metric, Scoring, smaller_class
 from reportgen.stats.rare_classes import ClassMean
 from reportgen.stats.sample import Sample
-from reportgen.stats.tallies import SortedScores
+from reportgen.stats.sorted_scores import SortedScores
 
 ONE_CLASS = "the rows hold only one class"
 
@@ -62,7 +62,7 @@ class RankingArea:
 
     def of_scores(self, scores: SortedScores, sample: Sample) -> Array:
         """Compute the area on the rows and on each resample."""
-        exact = self.formula(scores.positives, scores.negatives).reshape(1)
+        exact = np.array([scores.area(self.formula)])
         if sample.resampling is None:
             return exact
         binned = self.formula(*scores.resampled)

@@ -1,6 +1,7 @@
 """Says when a classifier's probabilities cannot be read as chances."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from math import sqrt
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.models.predictions import Array
 from reportgen.results.types import Finding
+from reportgen.stats.blocks import bin_totals, blocks
 from reportgen.stats.comparisons import two_sided_p
 from reportgen.stats.intervals import measure
 from reportgen.stats.metric import Metric, Scoring
@@ -34,31 +36,27 @@ def poor_calibration(model: EvaluatedModel) -> Iterator[Finding]:
     scoring = stating_rows(model.scoring)
     bins = calibration(scoring, even_bins)
     stated, happened = stated_chances(scoring)
-    gaps = happened - stated
-
-    def mean(values: Array, where: Array | slice = slice(None)) -> float:
-        weights = scoring.sample.weights
-        return float(np.average(values[where], weights=None if weights is None else weights[where]))
-
-    said, share = mean(stated), mean(happened)
-    least = min(_LEAST_GAP, _LEAST_RELATIVE_GAP * max(min(p, 1 - p) for p in (said, share)))
+    sample, is_beyond_noise = scoring.sample, partial(_is_beyond_noise, scoring, stated, happened)
+    said = float(sample.mean(stated)[0])
     is_high = stated > said
-    high_gap = mean(gaps * is_high)
-    low_gap = share - said - high_gap
+    # What was stated and what happened, in the low rows and in the high, over the weight of all.
+    totals = [bin_totals(is_high, 2, each, sample.weights) for each in (stated, happened)]
+    by_side = np.array(totals) / sample.weight[0]
+    share, (low_gap, high_gap) = float(by_side[1].sum()), by_side[1] - by_side[0]
+    least = min(_LEAST_GAP, _LEAST_RELATIVE_GAP * max(min(p, 1 - p) for p in (said, share)))
     beyond_noise = np.abs(bins.predicted - np.clip(bins.predicted, bins.low, bins.high))
     where = "where it gives a chance of"
-    if abs(share - said) > least and _is_beyond_noise(scoring, stated, gaps, np.ones(len(gaps))):
+    if abs(share - said) > least and is_beyond_noise(np.ones_like):
         where = "though on average it gives a chance of"
-    elif abs(high_gap - low_gap) > least and _is_beyond_noise(
-        scoring, stated, gaps, _log_odds(stated)
-    ):
-        worse = is_high if abs(high_gap) > abs(low_gap) else ~is_high
-        said, share = mean(stated, worse), mean(happened, worse)
+    elif abs(high_gap - low_gap) > least and is_beyond_noise(_centred_log_odds(stated)):
+        worse = int(abs(high_gap) > abs(low_gap))
+        part = bin_totals(is_high, 2, sample.weights)[worse] / sample.weight[0]
+        said, share = by_side[:, worse] / part
     elif np.average(beyond_noise, weights=bins.rows) > _LEAST_GAP / 2:
         worst = int((beyond_noise * bins.rows).argmax())
         said, share = bins.predicted[worst], bins.observed[worst]
-        is_in_bin = even_bins(stated) == even_bins(np.array(said))
-        if not _is_beyond_noise(scoring, stated, gaps, is_in_bin, tries=len(bins.rows)):
+        own_bin = even_bins(np.array(said))
+        if not is_beyond_noise(lambda chances: even_bins(chances) == own_bin, len(bins.rows)):
             return
     else:
         return
@@ -70,24 +68,39 @@ def poor_calibration(model: EvaluatedModel) -> Iterator[Finding]:
     )
 
 
-def _log_odds(stated: Array) -> Array:
-    """Return the log odds, centred so that a test of the slope is none of the intercept."""
-    odds = log_odds(stated)
-    return np.asarray(odds - np.average(odds, weights=1 / (1 + np.cosh(odds))))  # As p(1 - p).
+def _centred_log_odds(stated: Array) -> Callable[[Array], Array]:
+    """Make the log odds, centred so that a test of the slope is none of the intercept."""
+    sums = np.zeros(2)
+    for block in blocks(len(stated)):
+        odds = log_odds(stated[block])
+        spread = 1 / (1 + np.cosh(odds))  # As p(1 - p).
+        sums += odds @ spread, spread.sum()
+    return lambda chances: log_odds(chances) - sums[0] / sums[1]
 
 
 def _is_beyond_noise(
-    scoring: Scoring, stated: Array, gaps: Array, direction: Array, tries: int = 1
+    scoring: Scoring,
+    stated: Array,
+    happened: Array,
+    direction: Callable[[Array], Array],
+    tries: int = 1,
 ) -> bool:
-    """Test whether the gaps, each multiplied by its row's direction, average 0."""
+    """Test whether the gaps, each multiplied by the direction of its probability, average 0."""
     sample = scoring.sample
-    score = Metric("score", "Score", lambda _: sample.mean(gaps * direction))
+
+    def directed_gaps(block: slice) -> Array:
+        return np.asarray((happened[block] - stated[block]) * direction(stated[block]))
+
+    score = Metric("score", "Score", lambda _: sample.total_of(directed_gaps) / sample.weight)
     if (figure := measure(score, scoring).resampled) is None:
         return False
     # Resamples allow for groups and time, but show too little spread where few events happened.
     error, freedom = figure_error(figure)
-    weighted = direction * (1.0 if sample.weights is None else sample.weights)
-    error = max(error, sqrt(np.vecdot(weighted**2, stated * (1 - stated))) / sample.weight[0])
+    variance = 0.0
+    for block in blocks(len(stated)):
+        chances, weights = stated[block], 1.0 if sample.weights is None else sample.weights[block]
+        variance += (direction(chances) * weights) ** 2 @ (chances * (1 - chances))
+    error = max(error, sqrt(variance) / sample.weight[0])
     return error == 0 or two_sided_p(figure.value / error, freedom) < _LEVEL / tries
 
 

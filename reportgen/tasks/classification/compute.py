@@ -13,6 +13,7 @@ from reportgen.results.arrays import Resampled
 from reportgen.results.measures import Measure, Scope, estimates_of, resamples_of
 from reportgen.spec.problems import Problems
 from reportgen.spec.schema import Spec
+from reportgen.stats.blocks import bin_totals
 from reportgen.stats.intervals import measure
 from reportgen.stats.rounding import count, counts
 from reportgen.tasks.classification import figure_data
@@ -93,8 +94,9 @@ class ClassAnalysis(Analysis):
 def _class_results(model: EvaluatedModel, by_class: dict[str, dict[str, Measure]]) -> ClassResults:
     scoring, classes = model.scoring, len(by_class)
     columns = max(classes, int(scoring.predicted.max()) + 1)  # One more for invalid answers.
-    cells = scoring.sample.truth.astype(np.int32) * columns + scoring.predicted
-    confusion = np.bincount(cells, scoring.sample.weights, classes * columns).reshape(classes, -1)
+    cells = np.multiply(scoring.sample.truth, columns, dtype=np.int32)
+    cells += scoring.predicted
+    confusion = bin_totals(cells, classes * columns, scoring.sample.weights).reshape(classes, -1)
     support, (actual, answers) = confusion.sum(axis=1), confusion.nonzero()
     filled = zip(actual.tolist(), answers.tolist(), strict=True)
     by_cell = dict(zip(filled, counts(confusion[actual, answers]), strict=True))

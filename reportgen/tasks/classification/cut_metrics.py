@@ -10,7 +10,7 @@ from reportgen.errors import Problem
 from reportgen.models.predictions import Array, row_blocks
 from reportgen.stats.metric import Metric, Scoring, Undefined, all_rows, smaller_class
 from reportgen.stats.metric_families import Cut, MetricFamily, MetricRequest
-from reportgen.stats.tallies import SortedScores
+from reportgen.stats.sorted_scores import SortedScores
 from reportgen.tasks.classification.areas import AREAS, ONE_CLASS
 
 _STEPS_AROUND_CUT = 120

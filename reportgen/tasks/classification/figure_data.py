@@ -1,17 +1,21 @@
 """Computes the data of a classifier's figures from its scores."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
-from reportgen.models.predictions import Array
+from reportgen.models.predictions import Array, Predictions
 from reportgen.results.arrays import Histogram, Line
 from reportgen.results.store import rounded
 from reportgen.results.types import ScoreScale, Threshold
+from reportgen.stats.blocks import bin_totals
 from reportgen.stats.intervals import wilson
 from reportgen.stats.metric import Scoring
 from reportgen.stats.rounding import count, counts, floats
-from reportgen.stats.tallies import SortedScores, totals_at_bends
+from reportgen.stats.sorted_scores import SortedScores
+from reportgen.stats.tallies import totals_at_bends
 from reportgen.tasks.classification.areas import average_precision, roc_auc
 from reportgen.tasks.classification.costs import cost_of_flagging, row_costs
 from reportgen.tasks.classification.probability_metrics import stated_chances
@@ -32,8 +36,7 @@ def ranking_curves(scoring: Scoring) -> dict[str, RankingCurves]:
         ordered = scoring.sorted_scores(scoring.positive)
         if not ordered.has_both_classes:
             return {}
-        curves = traced_curves(ordered.positives, ordered.negatives, _CURVE_CELLS)
-        return {names[scoring.positive]: curves}
+        return {names[scoring.positive]: _curves_of(ordered)}
     cells = max(_FEWEST_CURVE_CELLS, min(_CURVE_CELLS, 3 * _CURVE_CELLS // len(names)))
     by_class = (
         totals_at_bends(sample.truth == index, scoring.scores[:, index].copy(), sample.weights)
@@ -44,6 +47,17 @@ def ranking_curves(scoring: Scoring) -> dict[str, RankingCurves]:
         for name, totals in zip(names, by_class, strict=True)
         if totals
     }
+
+
+def _curves_of(ordered: SortedScores) -> RankingCurves:
+    """Trace both curves without totalling at every score, and give their exact areas."""
+    are_few = ordered.has_at_most(2 * _CURVE_CELLS)
+    kept = ordered.thresholds if are_few else ordered.reaching(*_visible_shares(_CURVE_CELLS))
+    return replace(
+        traced_curves(*ordered.totals_at(kept), _CURVE_CELLS),
+        roc_auc=rounded(ordered.area(roc_auc)),
+        average_precision=rounded(ordered.area(average_precision)),
+    )
 
 
 def traced_curves(positives: Array, negatives: Array, cells: int) -> RankingCurves:
@@ -62,13 +76,19 @@ def traced_curves(positives: Array, negatives: Array, cells: int) -> RankingCurv
 
 
 def _visible(positives: Array, negatives: Array, cells: int) -> Array:
-    """Pick the scores at which a curve has moved visibly: more near the corner, for a zoom."""
+    """Pick the scores at which a curve has moved visibly."""
     if len(positives) <= 2 * cells:
         return np.arange(len(positives))
-    shares = np.linspace(0, 1, cells // 2)
-    at_recalls = np.searchsorted(positives, (1 - shares**1.5) * positives[-1])
-    at_alarms = np.searchsorted(negatives, shares**3 * negatives[-1])
+    recalls, alarms = _visible_shares(cells)
+    at_recalls = np.searchsorted(positives, recalls * positives[-1])
+    at_alarms = np.searchsorted(negatives, alarms * negatives[-1])
     return np.unique([*at_recalls, *at_alarms, len(positives) - 1])
+
+
+def _visible_shares(cells: int) -> tuple[Array, Array]:
+    """Spread shares of the positives and of the negatives: more near the corner, for a zoom."""
+    shares = np.linspace(0, 1, cells // 2)
+    return 1 - shares**1.5, shares**3
 
 
 def _corners(x: Array, y: Array, steps: bool = False) -> Line:
@@ -81,18 +101,23 @@ def _corners(x: Array, y: Array, steps: bool = False) -> Line:
 
 def gain(ordered: SortedScores) -> Line:
     """Trace the share of positives found as rows are taken from the top."""
-    taken = ordered.positives + ordered.negatives
     shares = np.linspace(0, 1, 101)
-    found = np.interp(shares * taken[-1], np.append(0, taken), np.append(0, ordered.positives))
+    wanted, found = shares * sum(ordered.weights), np.zeros(len(shares))
+    for positives, negatives in ordered.bends():
+        taken = positives + negatives
+        found = np.where(wanted >= taken[0], np.interp(wanted, taken, positives), found)
     return Line(x=floats(shares), y=floats(found / found[-1]))
 
 
 class _ScoresByClass:
     """Totals the rows of each of two classes between round steps of their scores."""
 
-    def __init__(self, scores: Array, truth: Array) -> None:
-        self._scores, self._truth = scores, truth
-        self.ordered = [np.sort(scores.compress(truth == index)) for index in (0, 1)]
+    def __init__(self, scoring: Scoring, scale: ScoreScale) -> None:
+        self._scores, self._truth = scoring.predictions.on(scale), scoring.sample.truth
+        if self._scores is not scoring.scores:
+            scoring = Scoring(scoring.sample, Predictions(decision=self._scores))
+        positives, negatives = scoring.sorted_scores(int(scoring.positive or 0)).by_class
+        self.ordered = [negatives, positives] if scoring.positive else [positives, negatives]
 
     def between(self, steps: Array, values: Array | None) -> Array:
         """Total values, or count rows: below the first step, then from each step to the next."""
@@ -108,7 +133,7 @@ def sweep_and_histogram(
 ) -> tuple[Sweep, Histogram]:
     """Count each class at round thresholds, and between round edges."""
     sample, scores = scoring.sample, scoring.predictions.on(scale)
-    by_class = _ScoresByClass(scores, sample.truth)
+    by_class = _ScoresByClass(scoring, scale)
     present = [own for own in by_class.ordered if len(own)]
     operating = threshold.value if threshold else _implied_threshold(scoring, scores, scale)
     steps = [*sweep_thresholds(present, scale), *([] if operating is None else [operating])]
@@ -179,16 +204,14 @@ def calibration(
 ) -> Calibration:
     """Bin the stated probabilities, and find how often each bin is right."""
     sample, (probability, is_right) = scoring.sample, stated_chances(scoring)
-    bins = binning(probability).astype(np.intp, copy=False)  # Or each count would convert it.
-    rows = np.bincount(bins)
-    if (weights := sample.weights) is None:
-        total, squares, stated, right = rows, rows, probability, is_right
-    else:
-        total, squares = np.bincount(bins, weights), np.bincount(bins, weights**2)
-        stated, right = probability * weights, is_right * weights
+    bins, weights = binning(probability), sample.weights
+    by_bin = partial(bin_totals, bins, int(bins.max()) + 1)
+    rows = total = squares = by_bin()
+    if weights is not None:
+        total, squares = by_bin(weights), by_bin(weights, weights)
     used = total > 0
     predicted, observed = (
-        np.bincount(bins, values)[used] / total[used] for values in (stated, right)
+        by_bin(values, weights)[used] / total[used] for values in (probability, is_right)
     )
     trials = total[used] ** 2 / squares[used] * (sample.distinct_rows / len(sample))
     low, high = zip(*map(wilson, observed, trials), strict=True)
@@ -197,6 +220,6 @@ def calibration(
         observed=floats(observed),
         low=floats(low),
         high=floats(high),
-        rows=rows[used].tolist(),
+        rows=rows[used].astype(int).tolist(),
         error=rounded(np.average(np.abs(predicted - observed), weights=total[used])),
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.models.predictions import Array
 from reportgen.results.types import ScoreScale
+from reportgen.stats.blocks import blocks, mapped, summed_bins
 from reportgen.stats.rounding import round_steps
 from reportgen.tasks.classification.probability_metrics import EVEN_BINS, even_bins
 
@@ -62,7 +63,11 @@ def _whole_range(by_class: list[Array], scale: ScoreScale) -> tuple[float, float
 def histogram_edges(by_class: list[Array], scale: ScoreScale) -> Array:
     """Span the whole range with bins, or only the narrow part that has nearly all the scores."""
     low, high = _whole_range(by_class, scale)
-    ends = [np.quantile(own, [_OUTLYING_SHARE, 1 - _OUTLYING_SHARE]) for own in by_class]
+    ends = [
+        _quantile(own, share)
+        for own in by_class
+        for share in (_OUTLYING_SHARE, 1 - _OUTLYING_SHARE)
+    ]
     if 0 < np.ptp(ends) < _NARROW * (high - low):
         return np.asarray(round_steps(float(np.min(ends)), float(np.max(ends)), _NARROW_BINS))
     steps = round_steps(low, high, _STEPS)
@@ -71,17 +76,40 @@ def histogram_edges(by_class: list[Array], scale: ScoreScale) -> Array:
     return np.append(starts, starts[-1] + stride * (steps[1] - steps[0]))
 
 
+def _quantile(ordered: Array, share: float) -> float:
+    """Give a quantile of sorted values without copying them."""
+    place, part = divmod(share * (len(ordered) - 1), 1)
+    return float(np.quantile(ordered[int(place) : int(place) + 2], part))
+
+
 def calibration_bins(probability: Array) -> Array:
     """Number each probability's bin: a tenth of the range, unless one tenth would hide the shape.
 
     Then the bins follow the probabilities, and each expects about as many of the rarer outcome.
     """
-    even, doubt = even_bins(probability), probability * (1 - probability)
-    events = doubt.sum()
-    if events < _FEWEST_BINS or np.bincount(even, doubt).max() <= _MOST_IN_ONE_BIN * events:
-        return even
+    by_bin = summed_bins(
+        len(probability),
+        EVEN_BINS,
+        lambda block: (even_bins(probability[block]), _doubt(probability[block])),
+    )
+    events = by_bin.sum()
+    if events < _FEWEST_BINS or by_bin.max() <= _MOST_IN_ONE_BIN * events:
+        return even_bins(probability)
     count = int(np.clip(events // _EVENTS_IN_A_BIN, _FEWEST_BINS, EVEN_BINS))
-    ordered = np.sort(probability)
-    running = np.cumsum(ordered * (1 - ordered))
-    edges = ordered[np.searchsorted(running, running[-1] * np.arange(1, count) / count)]
-    return np.searchsorted(edges, probability)
+    edges = _reaching(np.sort(probability), events * np.arange(1, count) / count)
+    return mapped(edges.searchsorted, probability, np.int8)
+
+
+def _doubt(probability: Array) -> Array:
+    return np.asarray(probability * (1 - probability))
+
+
+def _reaching(ordered: Array, events: Array) -> Array:
+    """Find the sorted probabilities at which the rows so far expect some numbers of events."""
+    found, before = [], 0.0
+    for block in blocks(len(ordered)):
+        running = before + np.cumsum(_doubt(ordered[block]))
+        here = events[(events > before) & (events <= running[-1])]
+        found.append(ordered[block][running.searchsorted(here)])
+        before = running[-1]
+    return np.concatenate(found)

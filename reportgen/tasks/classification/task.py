@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.errors import Problem, listed
 from reportgen.models.predictions import Array, Predictions
+from reportgen.stats.blocks import bin_totals
 from reportgen.tasks.base import Target, Task, training_weights
 from reportgen.tasks.classification import losses, reading
 from reportgen.tasks.classification.alignment import class_indices
@@ -113,7 +114,7 @@ class _Classification(Task):
 
     def baseline_predictions(self, dataset: Dataset, train: Rows, rows: Rows) -> Predictions:
         weights, count = training_weights(dataset, train), len(rows)
-        totals = np.bincount(dataset.y[train], weights, len(dataset.classes.names))
+        totals = bin_totals(dataset.y[train], len(dataset.classes.names), weights)
         priors = totals / totals.sum()
         probability = priors if dataset.positive is None else priors[dataset.positive]
         return Predictions(

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.models.predictions import Array
 from reportgen.stats.metric import Metric, Scoring
 from reportgen.stats.rare_classes import ClassMean
-from reportgen.stats.tallies import SortedScores
+from reportgen.stats.sorted_scores import SortedScores
 from reportgen.tasks.classification.areas import AREAS, RankingArea
 from reportgen.tasks.multilabel.rare_labels import AreaMean
 

@@ -10,7 +10,7 @@ from reportgen.errors import ReportgenError
 from reportgen.files import with_unix_newlines
 from reportgen.git.listing import folder_path
 from reportgen.render import site_files
-from reportgen.render.addresses import HISTORY, VERSION_LIST
+from reportgen.render.addresses import HISTORY, STEPS_FOLDER, VERSION_LIST
 from reportgen.render.context import RenderContext
 from reportgen.results.store import ARRAYS_FILE, RESULTS_FILE, read_report
 from reportgen.site import origins
@@ -46,7 +46,8 @@ def drawing_context(folder: Path, site: Path) -> RenderContext:
 def _has_lost_a_version(folder: Path) -> bool:
     manifest, versions = read_manifest(folder), stored_versions(folder)
     needed = {diff_page_name(item.version.tag) for item in versions[1:]}
-    return manifest.steps.keys() != needed or (HISTORY in manifest.files) != bool(versions)
+    drawn = {name for name in manifest.steps if name.startswith(f"{STEPS_FOLDER}/")}
+    return drawn != needed or (HISTORY in manifest.files) != bool(versions)
 
 
 def _update(site: Path, published: Path, name: str, chosen: Collection[str]) -> ReportUpdate:

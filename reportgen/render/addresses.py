@@ -12,6 +12,10 @@ HOME = "index.html"
 CARD = "card.html"
 HISTORY = "history.html"
 VERSION_LIST = "versions.js"
+STEPS_FOLDER = "diffs"
+"""Holds the diff that leads to each version from the one before."""
+SINCE_FOLDER = "since"
+"""Holds diffs that lead from earlier versions to the last."""
 _SAFE_NAME = re.compile(r"(?!(index|con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*")
 
 
@@ -33,9 +37,9 @@ def version_page(tag: str) -> str:
     return f"versions/{url_part(tag)}/{HOME}"
 
 
-def diff_path(tag: str) -> str:
-    """Return the address of the diff that leads to a version, from the report's folder."""
-    return f"diffs/{url_part(tag)}.html"
+def diff_path(tag: str, folder: str = STEPS_FOLDER) -> str:
+    """Return the address of a diff that is named after a version, from the report's folder."""
+    return f"{folder}/{url_part(tag)}.html"
 
 
 class Addresses(Struct, frozen=True):

@@ -110,6 +110,8 @@ class Column(Struct, frozen=True):
     """A heading over neighbouring columns, on a page."""
     places: int | None = None
     """The decimals of its numbers, where other tables and sentences must agree with it."""
+    brief: str = ""
+    """Stands in for a label that may be long, where each cell is labelled."""
 
 
 class Table(Block, frozen=True):
@@ -122,6 +124,8 @@ class Table(Block, frozen=True):
     footer: list[list[Cell]] = []
     """Rows that stay at the bottom when the others are sorted."""
     note: str = ""
+    naming: int = 1
+    """How many of the first columns name a row, and so need no label where each cell has one."""
 
     def __post_init__(self) -> None:
         """Write the numbers of each column at one precision, for every writer alike."""
@@ -178,6 +182,8 @@ class Figure(Block, frozen=True):
     takeaway: str
     """One sentence on what it shows for this data."""
     legend: list[Key] = []
+    links: dict[str, str] = {}
+    """Where points lead, by the text of the first field that is read off them."""
 
     @property
     def alternative(self) -> str:
@@ -250,6 +256,8 @@ class Folded(Block, frozen=True):
     kind = "folded"
     summary: str
     blocks: list[Block]
+    repeats: bool = False
+    """It holds the whole of the table before it, so only this one is printed."""
 
 
 class Stop(Struct, frozen=True):

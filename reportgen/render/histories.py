@@ -22,6 +22,16 @@ class StepSummary(Record, frozen=True, kw_only=True):
     gates_tone: Tone = ""
 
 
+class Comparison(NamedTuple):
+    """Sums up the diff from an earlier version to the last one."""
+
+    tag: str
+    """The earlier version's."""
+    href: str
+    """The diff's address, from the report's folder."""
+    summary: StepSummary
+
+
 class LatestVersion(NamedTuple):
     """Names the version that was stored last."""
 

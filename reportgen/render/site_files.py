@@ -11,7 +11,13 @@ from reportgen.diffs.records import Diff
 from reportgen.files import digest
 from reportgen.render.addresses import CARD, version_page
 from reportgen.render.context import RenderContext
-from reportgen.render.histories import LatestVersion, ListedReport, StepSummary, Versions
+from reportgen.render.histories import (
+    Comparison,
+    LatestVersion,
+    ListedReport,
+    StepSummary,
+    Versions,
+)
 from reportgen.results.store import Report
 from reportgen.results.types import Version
 
@@ -60,7 +66,7 @@ def single_file(report: Report, context: RenderContext) -> bytes:
 def diff_page(
     diff: Diff, old: Report | None, new: Report, context: RenderContext, *, in_history: bool = False
 ) -> bytes:
-    """Make a diff's page. With `in_history` it is `diffs/TAG.html`, and its sides are tags."""
+    """Make a diff's page. With `in_history` it is in a site, and its sides are tags."""
 
     def make(context: RenderContext) -> bytes:
         from reportgen.render.pages.diff_page import page_of_diff
@@ -71,21 +77,29 @@ def diff_page(
     return _remembered(context, make, "diff", diff, old, new, in_history)
 
 
-def history_page(versions: Versions, steps: list[StepSummary], context: RenderContext) -> bytes:
-    """Make the page that lists a report's versions, given the steps between them."""
+def history_page(
+    versions: Versions, steps: list[StepSummary], to_last: list[Comparison], context: RenderContext
+) -> bytes:
+    """Make the page that lists a report's versions, given the diffs between them."""
 
     def make(context: RenderContext) -> bytes:
         from reportgen.render.pages.history_page import page_of_history
         from reportgen.render.writers.html import written_together
 
-        return written_together([page_of_history(versions, steps)], context, versions[-1][1])
+        return written_together(
+            [page_of_history(versions, steps, to_last)], context, versions[-1][1]
+        )
 
-    return _remembered(context, make, "history", versions, steps)
+    return _remembered(context, make, "history", versions, steps, to_last)
 
 
-def version_list(versions: list[Version]) -> bytes:
+def version_list(versions: Versions, to_last: list[Comparison]) -> bytes:
     """Make the script from which a stored version's pages, which never change, learn of others."""
-    listed = [[version.tag, version_page(version.tag), version.date[:10]] for version in versions]
+    diffs = {comparison.tag: comparison.href for comparison in to_last}
+    listed = [
+        [version.tag, version_page(version.tag), version.date[:10], diffs.get(version.tag)]
+        for version, _ in versions
+    ]
     return b"var storedVersions = [\n%b];\n" % b"".join(json.encode(row) + b",\n" for row in listed)
 
 

@@ -18,7 +18,6 @@ MANIFEST_FILE = ".reportgen-manifest.json"
 INDEX_FILE = HOME
 VERSION_FILE = "version.json"
 VERSIONS_FOLDER = "versions"
-DIFFS_FOLDER = "diffs"
 PAGE_MARK = b'<meta name="generator" content="reportgen">'
 
 _DATA_FILES = (RESULTS_FILE, ARRAYS_FILE, VERSION_FILE, VERSION_LIST, "report.md", "card.md")

@@ -31,7 +31,7 @@ from reportgen.site.ownership import (
     read_manifest,
     report_names,
 )
-from reportgen.site.steps import DrawnStep, Step, diff_page_name, drawn_steps, steps_of
+from reportgen.site.steps import DrawnStep, Steps, diff_page_name, drawn_steps, steps_of
 from reportgen.site.transaction import FileWrite, SiteWrite, VersionWrite
 from reportgen.site.versions import (
     AnyVersion,
@@ -75,9 +75,9 @@ def plan(site: Path, updates: Sequence[ReportUpdate]) -> list[SiteWrite]:
     for update in updates:
         before = read_manifest(site / update.name)
         drawn = drawn_steps(site / update.name, before)
-        steps = list(steps_of(update.history, update.context, drawn, update.drawn_diffs))
+        steps = steps_of(update.history, update.context, drawn, update.drawn_diffs)
         writes += _report_writes(site, update, before, steps)
-        last = steps[-1].summary if steps else None
+        last = steps.summaries[-1] if steps.summaries else None
         listed.append(ListedReport(update.name, update.results, _timeline(update.history), last))
     writes += index_writes(site, listed, updates[0].context)
     for update in updates:
@@ -87,14 +87,16 @@ def plan(site: Path, updates: Sequence[ReportUpdate]) -> list[SiteWrite]:
 
 
 def _report_writes(
-    site: Path, update: ReportUpdate, before: Manifest, steps: list[Step]
+    site: Path, update: ReportUpdate, before: Manifest, diffs: Steps
 ) -> Iterator[FileWrite]:
-    folder = site / update.name
+    folder, steps = site / update.name, diffs.pages
     files = update.files | {step.name: step.page for step in steps if step.page is not None}
     if update.history:
-        timeline, summaries = _timeline(update.history), [step.summary for step in steps]
-        files[HISTORY] = site_files.history_page(timeline, summaries, update.context)
-        files[VERSION_LIST] = site_files.version_list([version for version, _ in timeline])
+        timeline = _timeline(update.history)
+        files[HISTORY] = site_files.history_page(
+            timeline, diffs.summaries, diffs.to_last, update.context
+        )
+        files[VERSION_LIST] = site_files.version_list(timeline, diffs.to_last)
     after = Manifest(
         format=FORMAT,
         spec=update.spec,

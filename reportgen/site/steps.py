@@ -1,6 +1,10 @@
-"""Works out the steps between a report's versions. Each is compared only once."""
+"""Works out the diffs between a report's versions. Each pair is compared only once.
 
-from collections.abc import Iterator, Mapping, Sequence
+Each version is compared with the one before. The last is also compared with the first and with the
+ten before it, and the next version replaces those pages, so a site grows only as its versions do.
+"""
+
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -10,11 +14,13 @@ from msgspec.structs import replace
 from reportgen.diffs.records import Diff
 from reportgen.files import digest, with_unix_newlines
 from reportgen.render import site_files
+from reportgen.render.addresses import SINCE_FOLDER, STEPS_FOLDER, diff_path
 from reportgen.render.context import RenderContext
-from reportgen.render.histories import StepSummary
-from reportgen.site.ownership import DIFFS_FOLDER, Manifest
+from reportgen.render.histories import Comparison, StepSummary
+from reportgen.site.ownership import Manifest
 from reportgen.site.versions import AnyVersion
 
+_MOST_RECENT = 10
 _OLDER_PAGE = "The page of this diff is from reportgen 0.1.0, which may have judged it otherwise."
 
 
@@ -27,7 +33,7 @@ class DrawnStep(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Holds the diff that leads to one version."""
+    """Holds the diff between two versions."""
 
     name: str
     """Its page's path in the report's folder."""
@@ -38,9 +44,19 @@ class Step(NamedTuple):
     """None if the page in the folder is up to date."""
 
 
-def diff_page_name(tag: str) -> str:
-    """Return the path, in a report's folder, of the diff page that leads to a version."""
-    return f"{DIFFS_FOLDER}/{tag}.html"
+class Steps(NamedTuple):
+    """Holds all the diffs of one history."""
+
+    pages: list[Step]
+    summaries: list[StepSummary]
+    """Of the step to each version but the first, oldest first."""
+    to_last: list[Comparison]
+    """Newest first."""
+
+
+def diff_page_name(tag: str, folder: str = STEPS_FOLDER) -> str:
+    """Return the path, in a report's folder, of a diff page that is named after a version."""
+    return f"{folder}/{tag}.html"
 
 
 def drawn_steps(folder: Path, manifest: Manifest) -> dict[str, DrawnStep]:
@@ -57,20 +73,36 @@ def steps_of(
     context: RenderContext,
     here: Mapping[str, DrawnStep],
     elsewhere: Mapping[str, DrawnStep],
-) -> Iterator[Step]:
-    """Yield each step, oldest first. Only those that neither folder has are compared and drawn."""
+) -> Steps:
+    """Work out a history's diffs. Only those that neither folder has are compared and drawn."""
     templates = context.templates_key()
-    for old, new in pairwise(history):
-        name, key = diff_page_name(new.version.tag), digest(old.key(), new.key(), templates)[:16]
+
+    def step(name: str, old: AnyVersion, new: AnyVersion) -> Step:
+        key = digest(old.key(), new.key(), templates)[:16]
         if drawn := here.get(key) or elsewhere.get(key):
-            page = None if key in here else with_unix_newlines(drawn.path.read_bytes())
+            # When a version is dropped, the two around it keep their page under another name.
+            is_in_place = key in here and drawn.path.match(name)
+            page = None if is_in_place else with_unix_newlines(drawn.path.read_bytes())
             if (summary := drawn.summary) is None:
                 _, summary = _compared(old, new)
                 summary = replace(summary, caveats=[*summary.caveats, _OLDER_PAGE])
         else:
             diff, summary = _compared(old, new)
             page = site_files.diff_page(diff, old.report, new.report, context, in_history=True)
-        yield Step(name, key, summary, page)
+        return Step(name, key, summary, page)
+
+    steps = [step(diff_page_name(new.version.tag), old, new) for old, new in pairwise(history)]
+    if not steps:
+        return Steps([], [], [])
+    *earlier, before_last, last = history
+    to_last = [Comparison(before_last.version.tag, diff_path(last.version.tag), steps[-1].summary)]
+    longer = []
+    for place, old in reversed(list(enumerate(earlier))):
+        if place == 0 or len(to_last) < _MOST_RECENT:
+            tag = old.version.tag
+            longer.append(step(diff_page_name(tag, SINCE_FOLDER), old, last))
+            to_last.append(Comparison(tag, diff_path(tag, SINCE_FOLDER), longer[-1].summary))
+    return Steps([*steps, *longer], [each.summary for each in steps], to_last)
 
 
 def _compared(old: AnyVersion, new: AnyVersion) -> tuple[Diff, StepSummary]:

@@ -99,6 +99,8 @@ function makeReadable(chart) {
   const svg = chart.querySelector("[data-readings]");
   let points = null;
   let current = null;
+  let tappedBefore = null;
+  const links = new Map(Object.entries(JSON.parse(chart.dataset.links ?? "{}")));
   const all = () => (points ??= pointsOf(svg));
   const inPlay = () => {
     const kept = all().filter((point) => point.series && point.series === chart.dataset.kept);
@@ -133,14 +135,19 @@ function makeReadable(chart) {
     return inPlay().includes(current) ? current : all().find((point) => point.series === first);
   };
   const pick = () => chart.dispatchEvent(new CustomEvent("pick", { bubbles: true, detail: current?.series }));
+  const link = () => links.get(current?.fields[0][1]);
+  const choose = () => (link() ? location.assign(link()) : pick());
 
   // Only in an application does a screen reader pass the arrow keys on.
   Object.assign(chart, { tabIndex: 0, role: "application", ariaRoleDescription: "chart" });
-  chart.ariaLabel += " The arrow keys read its values, and Enter picks out a series.";
+  chart.ariaLabel += ` The arrow keys read its values, and Enter ${links.size ? "opens a point’s page" : "picks out a series"}.`;
+  chart.addEventListener("pointerdown", () => (tappedBefore = shownFor === chart ? current : null));
   chart.addEventListener("pointermove", readAt);
   chart.addEventListener("pointerup", (event) => {
     readAt(event);
-    if (event.pointerType === "mouse" && event.button === 0) pick();
+    if (event.pointerType === "mouse" && event.button === 0) choose();
+    // A first tap only reads a point.
+    else if (event.pointerType !== "mouse" && current === tappedBefore && link()) choose();
   });
   chart.addEventListener("focus", () => chart.matches(":focus-visible") && read(start()));
   chart.addEventListener("keydown", (event) => {
@@ -150,7 +157,7 @@ function makeReadable(chart) {
     if (!to) return;
     event.preventDefault();
     read(to);
-    if (event.key === "Enter") pick();
+    if (event.key === "Enter") choose();
   });
   hideOnLeaving(chart);
 }

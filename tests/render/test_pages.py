@@ -203,7 +203,7 @@ def test_history_copes_with_models_metrics_and_datasets_that_come_and_go(site, b
     versions = [
         (Version(tag=f"v+{n}", number=n + 1, date="2030-01-01"), kinds[n % 4]) for n in range(100)
     ]
-    page = Html(pages.history_page(versions, [StepSummary(verdict="No change.")] * 99, canvas))
+    page = Html(pages.history_page(versions, [StepSummary(verdict="No change.")] * 99, [], canvas))
     assert {f"versions/v%2B{n}/index.html" for n in range(100)} <= set(page.links)
     assert {link for link in page.links if link.startswith("diffs/")} == {
         f"diffs/v%2B{n}.html" for n in range(1, 100)

@@ -1,10 +1,11 @@
 """The history, the index and the note on a page's version, as builds and `publish` leave them."""
 
 import json
+import shutil
 
 import pytest
 from render.reading import Html, with_model
-from workspaces import publish, published, release, remove
+from workspaces import broken_links, publish, published, release, remove
 
 from reportgen.render.pages.trends import trend_figure
 from reportgen.render.views import DatasetView, model_looks
@@ -79,6 +80,43 @@ def test_published_pages_name_the_last_published_version(remote):
     remove(author, "model@v2")
     assert "It differs from the last stored version, v1." in front_page()
     assert b"v2" not in published(remote).contents(".")["model/versions.js"]
+
+
+def since_pages(work, report="site/model"):
+    return sorted(path.stem for path in (work.folder / report).glob("since/*"))
+
+
+def test_the_last_version_is_compared_with_the_first_and_the_ten_before_it(gated, monkeypatch):
+    for number in range(3, 14):
+        gated.build("two", tag=f"v{number}")
+    assert since_pages(gated) == sorted(["v1", *(f"v{number}" for number in range(3, 12))])
+    history = Html((gated.site / "model/history.html").read_bytes())
+    assert {"diffs/v13.html", "since/v11.html", "since/v1.html"} <= {*history.links}
+    assert "v1 → v13" in text_of(gated, "model/since/v1.html")
+    assert "gate checks failed" in text_of(gated, "model/since/v1.html")
+    assert "gate checks failed" not in text_of(gated, "model/since/v3.html")
+    assert broken_links(gated.site) == []
+    monkeypatch.delattr(steps, "_compared")  # A build without a tag compares nothing.
+    gated.build("one")
+
+
+def test_a_diff_changes_its_name_when_the_version_between_is_dropped(gated):
+    gated.build("wide", tag="v3")
+    assert since_pages(gated) == ["v1"]
+    shutil.rmtree(gated.site / "model/versions/v2")
+    gated.build("wide")
+    assert since_pages(gated) == [] and "v1 → v3" in text_of(gated, "model/diffs/v3.html")
+    assert broken_links(gated.site) == []
+
+
+def test_published_diffs_end_at_the_last_published_version(remote):
+    for variant, tag in (("one", "v1"), ("two", "v2"), ("wide", "v3")):
+        release(remote, variant, tag)
+    pages = published(remote)
+    assert "v1 → v3" in Html(pages.contents(".")["model/since/v1.html"]).text
+    remove(remote.clone(), "model@v3")
+    pages = published(remote)
+    assert since_pages(pages, "model") == [] and broken_links(pages.folder) == []
 
 
 def test_the_index_is_in_order_of_title(work):

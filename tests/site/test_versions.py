@@ -85,7 +85,7 @@ def test_a_damaged_version_is_named_and_can_be_replaced(work, refusal, reports):
     assert read_report(damaged.parent) == reports["one"]
 
 
-def test_a_new_version_opens_and_draws_only_its_own_step(work, monkeypatch):
+def test_a_new_version_opens_and_draws_only_the_diffs_that_end_at_it(work, monkeypatch):
     for tag in ("v1", "v2", "v3"):
         work.build(tag=tag)
     opened, drawn, draw = [], [], pages.diff_page
@@ -102,4 +102,4 @@ def test_a_new_version_opens_and_draws_only_its_own_step(work, monkeypatch):
     monkeypatch.setattr(pages, "diff_page", drawing)
     work.build("two")
     work.build("two", tag="v4")
-    assert (opened, drawn) == (["v3"], [("v3", "v4")])
+    assert opened == ["v3", "v2", "v1"] and drawn == [(old, "v4") for old in opened]

@@ -20,7 +20,7 @@ from reportgen.render.blocks import (
     side_by_side,
 )
 from reportgen.render.cells import text_columns
-from reportgen.render.histories import StepSummary, Versions
+from reportgen.render.histories import Comparison, StepSummary, Versions
 from reportgen.render.pages.report_pages import SITE_INDEX
 from reportgen.render.pages.score_tables import leader_score
 from reportgen.render.pages.top_box import gate_status, report_top_box
@@ -33,7 +33,9 @@ from reportgen.results.notation import DASH
 _MOST_OPEN_ENTRIES = 5
 
 
-def page_of_history(versions: Versions, steps: Sequence[StepSummary]) -> Page:
+def page_of_history(
+    versions: Versions, steps: Sequence[StepSummary], to_last: Sequence[Comparison]
+) -> Page:
     """Lay out the page. `steps` has an entry for each version but the first."""
     version, results = versions[-1]
     datasets = list(dict.fromkeys(name for _, each in versions[::-1] for name in each.datasets))
@@ -46,6 +48,7 @@ def page_of_history(versions: Versions, steps: Sequence[StepSummary]) -> Page:
     sections = {
         "versions": section("Versions", *_newest_first(entries)),
         "trends": section("Metrics over versions", *trends),
+        "since": section("Against earlier versions", _since_table(versions, to_last)),
         "leaders": section("Leaders", *dataset_views(results)[0].top_first(table, "rows")),
     }
     latest = report_top_box(results)
@@ -95,6 +98,29 @@ def _newest_first(entries: list[Card]) -> list[Block]:
     return [*recent, Folded(summary, [*earlier])]
 
 
+def _since_table(versions: Versions, to_last: Sequence[Comparison]) -> Table | None:
+    """Tabulate the diffs that end at the last version, unless its own step is the only one."""
+    if len(to_last) < 2:
+        return None
+    numbers = {version.tag: place for place, (version, _) in enumerate(versions, 1)}
+    rows = [
+        [
+            Cell(f"Since {tag}", f"No. {numbers[tag]}", numbers[tag], href=href),
+            Cell(" ".join([summary.verdict, *summary.caveats])),
+            Cell(summary.sizes or DASH),
+            Cell(summary.gates or DASH, tone=summary.gates_tone),
+        ]
+        for tag, href, summary in to_last
+    ]
+    columns = text_columns("Diff", "Verdict", "By how much", "Gates")
+    if not any(summary.gates for _, _, summary in to_last):
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
+    caption = f"Each diff ends at {versions[-1][0].tag}."
+    if len(to_last) < len(versions) - 1:
+        caption += f" They start from the {len(to_last) - 1} versions before it, and the first."
+    return Table(caption, columns, rows)
+
+
 def _trends(versions: Versions, dataset: str) -> Block | None:
     newest_first = [results for _, results in versions[::-1]]
     latest: dict[str, DatasetView] = {}
@@ -128,4 +154,5 @@ def _leaders_table(versions: Versions, names_datasets: bool) -> Table:
         "The newest first, with the leader’s first metric and its 95% interval.",
         [*columns, Column("Score")],
         rows,
+        naming=len(columns) - 1,
     )

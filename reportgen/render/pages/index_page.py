@@ -69,7 +69,7 @@ def _card(report: ListedReport, names_folder: bool) -> Card:
         blocks.append(LeaderScore(subject(view), name, metric, leader_score(view)))
     if (more := len(views) - _MOST_DATASETS_ON_A_CARD) > 0:
         blocks.append(Paragraph(f"And {counted(more, 'more dataset')}."))
-    blocks.append(leader_trend(timeline_of(versions, views[0].name), views[0]))
+    blocks.append(leader_trend(timeline_of(versions, views[0].name), views[0], folder))
     status = gate_status(results.gates, "")
     # A build checks no gate that needs an old side, so its tick must not stand alone.
     if (step := report.last_step) and step.gates_tone == "bad":

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from reportgen.render.addresses import version_page
 from reportgen.render.blocks import Figure, Key
 from reportgen.render.charts.chart import (
     COLOURS,
@@ -90,10 +91,10 @@ def trend_figure(
     takeaway = _takeaway(timeline, series)
     rows = f"{'each version’s own rows' if breaks else latest.rows}, with 95% intervals"
     chart = Chart(_version_axis("Version", timeline), y, marks)
-    return Figure(label, rows, chart, takeaway, legend)
+    return Figure(label, rows, chart, takeaway, legend, _links(timeline))
 
 
-def leader_trend(timeline: Timeline, latest: DatasetView) -> Figure | None:
+def leader_trend(timeline: Timeline, latest: DatasetView, folder: str) -> Figure | None:
     """Draw the primary metric of each version's leader, small, for the site's index."""
     points = _series(timeline, latest.data, latest.data.primary, None)
     if sum(point is not None for point in points) < 2:
@@ -101,7 +102,12 @@ def leader_trend(timeline: Timeline, latest: DatasetView) -> Figure | None:
     marks = _marks(timeline, points, INK, f"The leader’s {latest.metric}")
     chart = Chart(_version_axis("", timeline), _score_axis("", [points]), marks, 110)
     takeaway = _takeaway(timeline, {f"The leader’s {latest.metric}": points})
-    return Figure("Trend", counted(len(timeline), "version"), chart, takeaway)
+    links = _links(timeline, f"{folder}/")
+    return Figure("Trend", counted(len(timeline), "version"), chart, takeaway, links=links)
+
+
+def _links(timeline: Timeline, folder: str = "") -> dict[str, str]:
+    return {tag: folder + version_page(tag) for tag, _ in timeline}
 
 
 def _series(timeline: Timeline, latest: DatasetResult, metric: str, model: str | None) -> Series:

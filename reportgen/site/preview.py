@@ -12,7 +12,7 @@ from typing import NoReturn
 from reportgen.files import files_matching
 from reportgen.installed import installed_libraries
 from reportgen.render.writers.terminal import without_colours
-from reportgen.site.server import BuildState, PreviewServer
+from reportgen.site.server import PreviewServer
 
 _POLL_SECONDS = 0.05
 
@@ -35,7 +35,8 @@ def keep_building(
                 print("Something changed; building again.", file=sys.stderr)
             # Taken first, so that an edit during the build counts.
             seen = _file_states(inputs(), server.site)
-            server.state = BuildState(is_built=True, error=build.run())
+            server.start_build()
+            server.finish_build(build.run())
         seen = _file_states(inputs(), server.site) | seen
 
 

@@ -1,12 +1,11 @@
 """Serves what builds wrote on loopback, with pages that reload themselves."""
 
-import html
 import mimetypes
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -16,25 +15,10 @@ from urllib.parse import quote, unquote, urlsplit
 
 from reportgen.errors import ReportgenError
 from reportgen.site.ownership import INDEX_FILE, report_names, was_built
+from reportgen.site.preview_pages import current_pages, moved_pages, nearby_pages, notice, reloading
 
 LOOPBACK = "127.0.0.1"
 STATE_PATH = "/.reportgen-state"
-
-_RELOAD = """<script>
-setInterval(async () => {
-  const now = await fetch("%s").then((reply) => reply.text(), () => null);
-  if (now && now !== "%s") location.reload();
-}, 100);
-</script>
-"""
-_NOTICE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">
-<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
-<title>{heading}</title>
-<body style="font: 1rem/1.5 system-ui, sans-serif; max-width: 60rem; margin: auto; padding: 2rem">
-<h1>{heading}</h1><pre style="white-space: pre-wrap">{text}</pre>
-<p>This page reloads after each build.</p></body></html>
-"""
 
 
 @dataclass(frozen=True)
@@ -43,6 +27,9 @@ class BuildState:
 
     is_built: bool = False
     error: str | None = None
+    is_building: bool = False
+    moved: dict[str, str] = field(default_factory=dict)
+    """The new path of each page that the build renamed."""
     token: str = field(default_factory=lambda: os.urandom(8).hex())
 
 
@@ -57,6 +44,16 @@ class PreviewServer(ThreadingTCPServer):
         self.site = site
         self.prefix = prefix
         self.state = BuildState()
+        self._pages: set[str] = set()
+
+    def start_build(self) -> None:
+        """Have open pages show that a build is running."""
+        self.state = replace(self.state, is_building=True)
+
+    def finish_build(self, error: str | None) -> None:
+        """Have open pages reload, to show the new site or the error."""
+        before, self._pages = self._pages, current_pages(self.site)
+        self.state = BuildState(is_built=True, error=error, moved=moved_pages(before, self._pages))
 
     @property
     def url(self) -> str:
@@ -96,11 +93,12 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Host", LOOPBACK).split(":")[0] not in (LOOPBACK, "localhost"):
             self.send_error(HTTPStatus.FORBIDDEN, f"Open {self.server.url}")
         elif path == STATE_PATH:
-            self._send(state.token.encode(), "text/plain")
+            word = f"{state.token} building" if state.is_building else state.token
+            self._send(word.encode(), "text/plain")
         elif state.error is not None:
-            self._send_notice("The build failed", state.error, state)
+            self._send_page(notice("The build failed", state.error), state)
         elif not state.is_built:
-            self._send_notice("Building", "", state)
+            self._send_page(notice("Building"), state)
         elif path.startswith(self.server.prefix):
             self._send_from_site(path.removeprefix(self.server.prefix), state)
         else:
@@ -121,20 +119,18 @@ class _Handler(BaseHTTPRequestHandler):
             self._redirect(f"{path}/")
         elif name == INDEX_FILE and (reports := report_names(site)):  # The user's own is there.
             self._redirect(f"{reports[0]}/")
+        elif name in state.moved:
+            self._redirect(state.moved[name])
         else:
-            self._send_notice("Not found", f"No build wrote {name}.", state, HTTPStatus.NOT_FOUND)
-
-    def _send_notice(
-        self, heading: str, text: str, state: BuildState, status: HTTPStatus = HTTPStatus.OK
-    ) -> None:
-        page = _NOTICE.format(heading=heading, text=html.escape(text))
-        self._send_page(page.encode(), state, status)
+            nearby = nearby_pages(site, name).items()
+            links = {quote(self.server.prefix + page): title for page, title in nearby}
+            page = notice("Not found", f"The site has no {name}.", links)
+            self._send_page(page, state, HTTPStatus.NOT_FOUND)
 
     def _send_page(
         self, page: bytes, state: BuildState, status: HTTPStatus = HTTPStatus.OK
     ) -> None:
-        script = _RELOAD % (STATE_PATH, state.token)
-        self._send(page + script.encode(), "text/html; charset=utf-8", status)
+        self._send(reloading(page, STATE_PATH, state.token), "text/html; charset=utf-8", status)
 
     def _redirect(self, path: str) -> None:
         self.send_response(HTTPStatus.FOUND)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from reportgen.git.branch import published_prefix
+from reportgen.site.preview_pages import moved_pages
 from reportgen.site.server import STATE_PATH, BuildState, serving
 
 
@@ -47,6 +48,90 @@ def test_only_what_builds_wrote_is_served(server, work):
     others = ["model/report.md", "model/../rows.csv", "%2e%2e/project/rows.csv", "model/versions/"]
     for path in [*names, *others, "model/%00", "x" * 300]:
         assert get(server.url, f"/churn/{path}")[0] == 404
+
+
+def test_a_lost_page_links_to_its_neighbours(server, work):
+    status, page = get(server.url, "/churn/model/models/gone.html")
+    assert status == 404
+    assert re.findall(r'<a href="(.*?)">(.*?)<', page)[1:] == [
+        ("/churn/model/models/ridge.html", "ridge · model"),
+        ("/churn/model/index.html", "model"),
+        ("/churn/index.html", "Model evaluation reports"),
+    ]
+
+
+def test_only_an_unmistakable_rename_is_followed():
+    def pages(*names):
+        return {f"r/{name}.html" for name in names}
+
+    assert moved_pages(pages("models/a", "models/b"), pages("models/a", "models/c")) == {
+        "r/models/b.html": "r/models/c.html"
+    }
+    before, after = (pages(f"datasets/{d}", f"datasets/{d}/m", f"datasets/{d}/n") for d in "ab")
+    assert moved_pages(before, after) == {page: page.replace("s/a", "s/b") for page in before}
+    assert moved_pages(pages("models/a"), pages("models/b", "models/c", "history")) == {}
+
+
+PLACE = """[
+    Math.abs(document.querySelector("#thresholds").getBoundingClientRect().top + 50) < 3,
+    [...document.querySelectorAll("section details")].map((fold) => fold.open),
+    document.querySelector(".slider output").textContent,
+    [...document.querySelectorAll("#slices tbody th")].map((name) => name.textContent),
+    [...document.querySelectorAll(".chart")].map((chart) => chart.dataset.kept || ""),
+]"""
+SCORED = """
+datasets: {d: {builtin: breast_cancer, features: [mean radius], slices: [mean texture]}}
+models: {%s: GaussianNB}
+cv: 2
+learning_curve: false
+discover: false
+metrics: [%s]
+"""
+
+
+@pytest.mark.heavy
+def test_a_reader_keeps_their_place_through_builds_mistakes_and_renames(tab, project, cache_folder):
+    def build(name, metrics="f1"):
+        project.build(SCORED % (name, metrics), cache_dir=cache_folder)
+        server.finish_build(None)
+
+    def wait_for_page(text):
+        is_new = f"document.querySelector('[data-token=\"{server.state.token}\"]')"
+        tab.wait_for(f"{is_new} && document.readyState == 'complete'")
+        assert text in tab.run("document.querySelector('main').innerText")
+
+    with serving(project.folder / "site", 0) as server:
+        build("bayes")
+        tab.open(f"{server.url}report/models/bayes.html#scores")
+        untouched = tab.run(PLACE)
+        tab.click("section summary")
+        for _ in range(2):
+            tab.press(".slider input", "ArrowRight")
+        tab.click("#slices thead th:first-child button")
+        tab.click("#slices thead th:first-child button")
+        tab.click("#thresholds .legend button")
+        tab.run(
+            "scrollBy(0, document.querySelector('#thresholds').getBoundingClientRect().top + 50)"
+        )
+        place = tab.run(PLACE)
+        assert all(now != before for now, before in zip(place, untouched, strict=True))
+
+        server.start_build()
+        tab.wait_for("document.querySelector('#preview-sign').innerText == 'Building…'")
+        server.finish_build("A mistake")
+        wait_for_page("A mistake")
+        build("bayes", "f1, brier")
+        wait_for_page("Brier")
+        assert tab.run(PLACE) == place and tab.run("document.querySelector('#preview-sign').hidden")
+
+        build("renamed")
+        wait_for_page("renamed")
+        assert tab.run("location.pathname") == "/report/models/renamed.html"
+        assert tab.run(PLACE) == place
+
+        tab.open(f"{server.url}report/index.html")
+        assert tab.run("scrollY") == 0
+    tab.wait_for("document.querySelector('#preview-sign').innerText.includes('stopped')")
 
 
 def test_a_busy_port_is_explained(server, work, refusal):

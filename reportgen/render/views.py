@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from reportgen.diffs.records import Change, Diff
 from reportgen.render.addresses import HOME, Addresses
-from reportgen.render.blocks import Block, Cell, Key, Table, folded_if_long
+from reportgen.render.blocks import Block, Cell, Folded, Key, Table, folded_if_long
 from reportgen.render.cells import metric_places
 from reportgen.render.charts.chart import GREY, INK, Look, nth_class_look, nth_look
 from reportgen.render.wording import counted
@@ -160,9 +160,9 @@ class DatasetView:
     def top_first(self, table: Table, noun: str) -> list[Block | None]:
         """Show a long table's first rows, and then the whole of it folded."""
         whole = folded_if_long(table, noun)
-        if whole is table or not self.is_for_html:
+        if not isinstance(whole, Folded) or not self.is_for_html:
             return [table]
-        return [replace(table, rows=table.rows[:_TOP_ROWS]), whole]
+        return [replace(table, rows=table.rows[:_TOP_ROWS]), replace(whole, repeats=True)]
 
     def href(self, model: str | None = None, section: str = "") -> str:
         """Link from the current page to the dataset's or a model's, or to a section there."""

@@ -5,6 +5,7 @@ from urllib.parse import urldefrag
 
 import numpy as np
 import pytest
+from browsers import PHONE
 from sklearn import metrics
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
@@ -14,7 +15,6 @@ from sklearn.preprocessing import StandardScaler
 
 import reportgen
 
-PHONE = {"width": 375, "height": 700}
 SURVEY = """() => ({
     links: [...document.querySelectorAll("a:not(.description a)")].map((link) => link.href),
     ids: [...document.querySelectorAll("[id]")].map((element) => element.id),

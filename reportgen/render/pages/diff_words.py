@@ -97,7 +97,8 @@ def _edits_table(diff: Diff) -> Table | None:
     ]
     has_gaps = any(None in (edit.before, edit.after) for edit in diff.edits)
     caption = "A dash means absent, or left at its default." if has_gaps else ""
-    return Table(caption, text_columns("Area", "What", diff.old, diff.new), rows) if rows else None
+    sides = [Column(diff.old, "text", brief="Old"), Column(diff.new, "text", brief="New")]
+    return Table(caption, [*text_columns("Area", "What"), *sides], rows, naming=2) if rows else None
 
 
 def _flips_table(view: DiffView) -> Table | None:
@@ -152,7 +153,7 @@ def _part_changes(view: DiffView, changes: Sequence[Change], part: str) -> list[
         blocks.append(_changes_table(view, clear, part, _MOST_OPEN_ROWS))
         if clear[_MOST_OPEN_ROWS:]:
             summary = f"All {counted(len(clear), 'clear change')}"
-            blocks.append(Folded(summary, [_changes_table(view, clear, part)]))
+            blocks.append(Folded(summary, [_changes_table(view, clear, part)], repeats=True))
     elif others:
         blocks.append(Paragraph(f"No {part.lower()} is clearly better or worse."))
     if others:
@@ -192,7 +193,9 @@ def _changes_table(
         )
     columns = [
         *text_columns("Model", *([part] if part else []), "Metric", "Verdict"),
-        *map(Column, (view.diff.old, view.diff.new, "Change", "95% interval")),
+        Column(view.diff.old, brief="Old"),
+        Column(view.diff.new, brief="New"),
+        *map(Column, ("Change", "95% interval")),
         Column("Around zero", "strips"),
     ]
     word = view.diff.class_word
@@ -209,6 +212,7 @@ def _changes_table(
         columns,
         rows,
         note=note,
+        naming=4 if part else 3,
     )
 
 

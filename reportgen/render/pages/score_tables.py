@@ -229,7 +229,7 @@ def gates_table(
     left_off = len(rows[_MOST_GATE_ROWS:])
     note = f"Not shown: {counted(left_off, 'more check')}." if left_off else ""
     columns = text_columns("Gate", "Model", "Required", "Found")
-    return Table(caption, columns, rows[:_MOST_GATE_ROWS], note=note) if rows else None
+    return Table(caption, columns, rows[:_MOST_GATE_ROWS], note=note, naming=2) if rows else None
 
 
 def gate_blocks(

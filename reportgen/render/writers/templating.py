@@ -16,6 +16,7 @@ from markupsafe import Markup
 from reportgen.errors import ReportgenError, cause_of, did_you_mean
 from reportgen.render import wording
 from reportgen.render.context import PICTURE_TYPES, RenderContext
+from reportgen.render.writers import fitting
 from reportgen.results.encoding import flattened
 from reportgen.results.notation import number
 
@@ -139,6 +140,11 @@ def _environment(own: dict[str, Path]) -> Environment:
         percent=wording.percent,
         with_interval=wording.with_interval,
         headings=lambda html: [tuple(map(Markup, found)) for found in _HEADING.findall(html)],
+    )
+    environment.globals.update(
+        is_wordy=fitting.is_wordy,
+        parts_for_paper=fitting.parts_for_paper,
+        column_names=fitting.column_names,
     )
     environment.globals["asset"] = cache(lambda name: _asset(own, name))
     return environment

@@ -138,9 +138,19 @@ def test_regression(seed, weighted):
         "wape": lambda rows, w: references["mae"](rows, w) / np.average(truth[rows], weights=w),
     }
     scoring = scoring_of("regression", truth, Predictions(predicted), weights)
-    median = references.pop("median_ae")(scoring.sample.rows, weights)
     check(scoring, references)
-    assert built_in(scoring.sample.dataset)["median_ae"].value(scoring) == pytest.approx(median)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 9, 30, 1_500])
+def test_the_median_of_every_resample(rows):
+    errors = np.random.default_rng(rows).exponential(size=rows).round(2)
+    scoring = scoring_of("regression", np.zeros(rows), Predictions(errors), None)
+    metric, resampling = built_in(scoring.sample.dataset)["median_ae"], scoring.sample.resampling
+    for part in (np.arange(rows), np.arange(rows)[::7]):
+        drawn = resampling.draws[:200, resampling.units[part]].astype(int)
+        expected = [np.median(np.repeat(errors[part], times)) for times in drawn]
+        found = metric.evaluate(scoring.subset(part))[:200]
+        assert found == pytest.approx(expected, nan_ok=True)
 
 
 @given(st.integers(0, 10**6))

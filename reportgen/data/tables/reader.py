@@ -29,7 +29,7 @@ from reportgen.spec.read_options import ReadSpec
 
 _Parts = Sequence[tuple[PartFile | pd.DataFrame, RawTable]]
 """What one table is made of, each with its cells: a DataFrame, a file, or several files."""
-_MOST_COPIED_ROWS = 100_000
+_MOST_COPIED_ROWS, _MOST_COPIED_CELLS = 100_000, 20_000_000
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,7 @@ def _plain_numbers(parts: list[RawTable]) -> dict[str, str]:
 
 def _frame(columns: dict[str, pa.ChunkedArray], rows: pd.Index, roles: Roles) -> pd.DataFrame:
     # Long columns stay in Arrow's memory. Short ones are copied, as pandas is quicker on a block.
-    is_long = len(rows) > _MOST_COPIED_ROWS
+    is_long = len(rows) > _MOST_COPIED_ROWS or len(rows) * len(columns) > _MOST_COPIED_CELLS
     table = pa.table(columns)
     frame = from_arrow(table, split_blocks=is_long) if columns else pd.DataFrame(index=rows)
     for name in columns.keys() & {*roles.labels, *roles.ids}:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 from pathlib import Path
 
 import pandas as pd
@@ -34,9 +35,7 @@ def read_parquet(content: pa.NativeFile, source: str, options: ReadSpec, roles: 
         present = file.schema_arrow.names
         unread = unused_columns(present, file.metadata.num_rows, roles)
         chosen = _others(present, unread) if unread else None
-        # Repeated values take almost no room in the file, so the first rows tell the size.
-        for first in islice(file.iter_batches(_ROWS_MEASURED, columns=chosen), 1):
-            check_memory(first.nbytes / len(first) * file.metadata.num_rows, source)
+        check_memory(_bytes_in_a_row(file, set(unread)) * file.metadata.num_rows, source)
         table = file.read(chosen)
         table.validate(full=True)
         names, columns = table.column_names, table.columns
@@ -54,6 +53,17 @@ def read_parquet(content: pa.NativeFile, source: str, options: ReadSpec, roles: 
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise TableError(source, f"this is not a readable Parquet file ({error}).") from None
     return RawTable(source, names, columns, numbered_from(1, table.num_rows), unread=unread)
+
+
+def _bytes_in_a_row(file: Any, unread: set[str]) -> float:
+    """Estimate a row's size in memory, as repeated values take almost no room in the file."""
+    fields = [field for field in file.schema_arrow if field.name not in unread]
+    size = sum(field.type.bit_width / 8 for field in fields if pa.types.is_primitive(field.type))
+    # The first rows tell the size of the rest. Each column that is opened takes a buffer.
+    if varying := [field.name for field in fields if not pa.types.is_primitive(field.type)]:
+        for first in islice(file.iter_batches(_ROWS_MEASURED, columns=varying), 1):
+            size += first.nbytes / len(first)
+    return float(size)
 
 
 def _others(names: list[str], unread: list[str]) -> list[str]:

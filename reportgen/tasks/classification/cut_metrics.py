@@ -174,12 +174,15 @@ def is_in_top(scoring: Scoring, count: int) -> Array:
     if scores.ndim == 1:
         is_called = scores > (0.5 if predictions.scale == "probability" else 0.0)
         return np.asarray((is_called == (truth == scoring.positive)) | (count > 1))
-    ahead, classes = np.empty(len(truth), np.intp), np.arange(scores.shape[1])
+    is_in, classes = np.empty(len(truth), bool), np.arange(scores.shape[1])
+    own = scores[np.arange(len(truth)), truth, None]
     for rows in row_blocks(scores):
-        block, own = scores[rows], np.take_along_axis(scores[rows], truth[rows, None], axis=1)
-        is_ahead = (block > own) | ((block == own) & (classes > truth[rows, None]))
-        ahead[rows] = np.count_nonzero(is_ahead, axis=1)
-    return np.asarray(ahead < count)
+        block = scores[rows]
+        is_ahead = block > own[rows]
+        if np.count_nonzero(is_level := block == own[rows]) > len(block):
+            is_ahead |= is_level & (classes > truth[rows, None])
+        is_in[rows] = is_ahead.sum(axis=1, dtype=np.int16) < min(count, len(classes))
+    return is_in
 
 
 def _top_k_accuracy(request: MetricRequest) -> Metric:

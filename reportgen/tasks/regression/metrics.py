@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.models.predictions import Array
+from reportgen.stats.medians import median
 from reportgen.stats.metric import Losses, Metric, Scoring, Undefined, mean_of
-from reportgen.stats.repeating import by_repeating
 from reportgen.stats.sample import Sample
 
 
@@ -54,18 +54,7 @@ def _bias(scoring: Scoring) -> Array:
 
 
 def _median_ae(scoring: Scoring) -> Array:
-    errors, weights = _absolute(scoring), scoring.sample.weights
-
-    return by_repeating(scoring.sample, _median, [errors] if weights is None else [errors, weights])
-
-
-def _median(values: Array, weights: Array | None = None) -> float:
-    if weights is None:
-        return float(np.median(values))
-    order = np.argsort(values)
-    below = np.cumsum(weights[order])
-    middle = [np.searchsorted(below, below[-1] / 2, side) for side in ("left", "right")]
-    return float(values[order[np.minimum(middle, len(order) - 1)]].mean())
+    return median(scoring.sample, _absolute(scoring))
 
 
 def _variance(sample: Sample, values: Array) -> Array:

@@ -11,7 +11,7 @@ from reportgen.errors import ReportgenError
 from reportgen.results.types import ScoreScale, Threshold
 
 Array = NDArray[Any]
-_CELLS_AT_ONCE = 2**15
+_CELLS_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True)

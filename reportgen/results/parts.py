@@ -18,15 +18,19 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # msgspec knows a default by identity. A copy of 0.0 from a worker would be written.
-        defaults = dict(
-            zip(self.__struct_fields__[::-1], self.__struct_defaults__[::-1], strict=False)
-        )
         given = {
             name: value
-            for name, value in structs.asdict(self).items()
-            if value is not defaults.get(name, NODEFAULT)
+            for (name, default), value in zip(_defaults(type(self)), structs.astuple(self), strict=True)
+            if value is not default
         }
         return partial(type(self), **given), ()
+
+
+@cache
+def _defaults(kind: type[Record]) -> list[tuple[str, Any]]:
+    """List a kind of record's fields, each with its default."""
+    defaults = dict(zip(kind.__struct_fields__[::-1], kind.__struct_defaults__[::-1], strict=False))
+    return [(name, defaults.get(name, NODEFAULT)) for name in kind.__struct_fields__]
 
 
 class Part(Record, frozen=True, kw_only=True):

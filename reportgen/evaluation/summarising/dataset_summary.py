@@ -45,12 +45,8 @@ class DatasetSummary:
 def summarise_dataset(study: Study, runs: Mapping[str, ModelRuns]) -> Work[DatasetSummary]:
     """Measure and rank a dataset's models, and run the analyses."""
     output = [found for analysis in study.analyses for found in analysis.analyse_dataset()]
-    chance = _chance(study, runs)
     _ = study.measure_requests, study.repeats, study.external  # Made once, for all the workers.
-    done = yield from together(
-        _summarise_and_probe(study, model, runs[model.name], chance) for model in study.models
-    )
-    summaries = {model.name: own for model, own in zip(study.models, done, strict=True)}
+    summaries = yield from _summarise_models(study, runs)
     output += [found for analysis in study.analyses for found in analysis.analyse_runs(runs)]
     scores, ranked_rows = on_common_rows(
         study, runs, {name: summary.rank_score for name, summary in summaries.items()}
@@ -94,6 +90,21 @@ def summarise_dataset(study: Study, runs: Mapping[str, ModelRuns]) -> Work[Datas
             parts=Parts.of(DatasetArrays, output),
         ),
     )
+
+
+def _summarise_models(study: Study, runs: Mapping[str, ModelRuns]) -> Work[dict[str, ModelSummary]]:
+    """Summarise a constant baseline first, as its score is what the others call chance."""
+    done = {}
+    for model in study.models:
+        if (model.name, model.source) == (BASELINE, "constant"):
+            done[BASELINE] = yield from _summarise_and_probe(study, model, runs[BASELINE], None)
+    chance = done[BASELINE].headline[study.primary.name] if done else _chance(study, runs)
+    others = [model for model in study.models if model.name not in done]
+    found = yield from together(
+        _summarise_and_probe(study, model, runs[model.name], chance) for model in others
+    )
+    done |= {model.name: own for model, own in zip(others, found, strict=True)}
+    return {model.name: done[model.name] for model in study.models}
 
 
 def _summarise_and_probe(

@@ -101,6 +101,8 @@ def summarise_model(
     left = [request for request in study.measure_requests if request.scope not in measured]
     scoring, measures = scored.scoring, scored.measure(left) | measured
     train = _training_scores(study, runs)
+    if definition.name == BASELINE:
+        chance = measures[ALL_ROWS][study.primary.name]
     model = EvaluatedModel(
         study, definition, runs, scoring, measures, train, fold_scores(study, runs.folds), chance
     )

@@ -10,6 +10,7 @@ from reportgen.models.predictions import Array, Predictions, row_blocks
 from reportgen.models.stored.reading import StoredCells
 from reportgen.models.stored.score_columns import list_column
 from reportgen.tasks.classification.alignment import aligned_probability, class_indices
+from reportgen.threads import in_threads
 
 _COLUMNS_AT_ONCE = 32
 _TOO_SMALL_TO_ADD = 1e-290
@@ -77,9 +78,13 @@ def _by_class(stored: StoredCells, labels: Labels) -> tuple[Array, Array]:
 def _matrix(stored: StoredCells, names: list[str]) -> Array:
     """Read columns a few at a time, so that there is never a second copy of them all."""
     matrix = np.empty((len(stored.rows), len(names)))
-    for start in range(0, len(names), _COLUMNS_AT_ONCE):
+    stored.cells(names[0])  # pandas indexes a table on first use, which is not safe in threads.
+
+    def read(start: int) -> None:
         some = slice(start, start + _COLUMNS_AT_ONCE)
         matrix[:, some] = np.transpose([stored.numbers(name) for name in names[some]])
+
+    in_threads(read, range(0, len(names), _COLUMNS_AT_ONCE), matrix.size)
     return matrix
 
 
@@ -132,8 +137,11 @@ def _from_logits(logits: Array, indices: Array, labels: Labels) -> tuple[Array, 
         of_lower = np.exp(-np.abs(log_odds))
         return np.where(log_odds > 0, 1, of_lower) / (1 + of_lower), log_odds
     probability = np.empty_like(logits)
-    for rows in row_blocks(logits):
+
+    def convert(rows: slice) -> None:
         probability[rows], logits[rows] = _softmax(logits[rows])
+
+    in_threads(convert, row_blocks(logits), logits.size)
     return probability, logits
 
 

@@ -25,6 +25,7 @@ from reportgen.tasks.classification.score_steps import (
     histogram_edges,
     sweep_thresholds,
 )
+from reportgen.threads import in_threads
 
 _CURVE_CELLS, _FEWEST_CURVE_CELLS = 240, 30
 
@@ -38,9 +39,11 @@ def ranking_curves(scoring: Scoring) -> dict[str, RankingCurves]:
             return {}
         return {names[scoring.positive]: _curves_of(ordered)}
     cells = max(_FEWEST_CURVE_CELLS, min(_CURVE_CELLS, 3 * _CURVE_CELLS // len(names)))
-    by_class = (
-        totals_at_bends(sample.truth == index, scoring.scores[:, index].copy(), sample.weights)
-        for index in range(len(names))
+    truth, scores, weights = sample.truth, scoring.scores, sample.weights
+    by_class = in_threads(
+        lambda index: totals_at_bends(truth == index, scores[:, index].copy(), weights),
+        range(len(names)),
+        scores.size,
     )
     return {
         name: traced_curves(*totals, cells)

@@ -20,7 +20,9 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
         # msgspec knows a default by identity. A copy of 0.0 from a worker would be written.
         given = {
             name: value
-            for (name, default), value in zip(_defaults(type(self)), structs.astuple(self), strict=True)
+            for (name, default), value in zip(
+                _defaults(type(self)), structs.astuple(self), strict=True
+            )
             if value is not default
         }
         return partial(type(self), **given), ()

@@ -202,7 +202,7 @@ def _effective_trials(
 
 
 def _step(metric: Metric, scoring: Scoring) -> float:
-    if metric.of_counts is None:
+    if metric.step or metric.of_counts is None:
         return float(metric.step(scoring)) if metric.step else 0.0
     values = metric.of_counts(scoring.nudged_counts)
     effects = np.abs(values[1:] - values[0])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import inf, isfinite, nan
+from math import ceil, inf, isfinite, nan
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from reportgen.stats.sorted_scores import SortedScores
 from reportgen.stats.tallies import Counts
 
 Needs = Literal["predicted", "score", "probability"]
+_MOST_NUDGED = 100
 _LACKS = {
     "predicted": "the model gives scores but no labels; it needs a threshold or a predicted column",
     "score": "the model gives no scores",
@@ -77,8 +78,22 @@ class Scoring:
 
     @cached_property
     def nudged_counts(self) -> Counts:
-        """Count the outcomes as they are, and with one row of each class changing sides."""
-        return self.counts.nudged(float(self.counts.actual[0].sum()) / len(self.sample))
+        """Count the outcomes as they are, then with a row of one class changing sides.
+
+        That is done for each class in turn or, of very many, for an even sample.
+        """
+        classes = np.arange(self.counts.hits.shape[1])
+        return self._nudged(classes[:: ceil(len(classes) / _MOST_NUDGED), None] == classes)
+
+    @cached_property
+    def nudged_apart(self) -> Counts:
+        """Do so for all classes in three turns, in which none is nudged with a neighbour."""
+        turns = np.arange(self.counts.hits.shape[1]) % 2
+        turns[-1] = 2  # It is next to the first.
+        return self._nudged(np.arange(3)[:, None] == turns)
+
+    def _nudged(self, is_nudged: Array) -> Counts:
+        return self.counts.nudged(float(self.counts.actual[0].sum()) / len(self.sample), is_nudged)
 
     def scores_for(self, index: int) -> Array:
         """Return the scores that speak for one class."""
@@ -179,7 +194,7 @@ class Metric:
     ideal: float | None = None
     """Its best value, where that is no extreme."""
     step: Callable[[Scoring], float] | None = None
-    """One row's effect, for a metric that moves in steps of a row but has no `of_counts`."""
+    """One row's effect, for a metric that moves in steps of a row, if not from `of_counts`."""
     cost_of_flagging: Callable[[Sample], Array] | None = None
     """For a mean cost: what calling each row positive adds to it, which makes tuning quick."""
     remark: Callable[[Scoring], str | None] | None = None

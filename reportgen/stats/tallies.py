@@ -72,11 +72,13 @@ class Counts:
         invalid = 0 if self.invalid is None else self.all_invalid - self.invalid
         return np.asarray(np.maximum(self.actual_others - self.false_alarms - invalid, 0))
 
-    def nudged(self, weight: float) -> "Counts":
-        """Give the counts as they are, then with one row of each class changing sides."""
-        classes = self.hits.shape[1]
+    def nudged(self, weight: float, is_nudged: Array) -> "Counts":
+        """Give the counts as they are, then with one row changing sides in each of some classes.
+
+        Each row of `is_nudged` marks the classes to change together. A row goes to the next class.
+        """
         is_movable = np.where(self.hits[0] >= weight, 1, -1) * (self.actual[0] > 0)
-        moved = np.vstack([np.zeros(classes), np.diag(is_movable * weight)])
+        moved = np.vstack([np.zeros(len(is_movable)), is_nudged * is_movable * weight])
         predicted = np.maximum(self.predicted[0] - moved + np.roll(moved, 1, axis=1), 0)
         actual = np.broadcast_to(self.actual[0], moved.shape)
         invalid = None if self.invalid is None else np.broadcast_to(self.invalid[0], moved.shape)

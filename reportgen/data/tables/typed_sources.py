@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 from itertools import islice
-from typing import Any
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa

@@ -26,6 +26,7 @@ SCORER_ALIASES = {
     "roc_auc_ovr_weighted": "roc_auc_weighted",
 }
 _UNIT = (0.0, 1.0)
+_ROUNDING = 1e-12
 _NO_POSITIVES, _NO_NEGATIVES = "no row is of this class", "every row is of this class"
 
 
@@ -64,7 +65,14 @@ class Ratio:
             undefined=self.undefined,
             trials=lambda scoring: scoring.unit_counts.of(self.below)[:, index],
             is_proportion=self.is_proportion,
+            step=lambda scoring: scoring.nudged_apart.of(self._steps)[index],
         )
+
+    def _steps(self, nudged: Counts) -> Array:
+        """Give, for each class, the most that one row moves its value."""
+        values = nudged.of(self.above) / nudged.of(self.below)
+        effects = np.abs(values[1:] - values[0])
+        return np.asarray(np.where(effects > _ROUNDING, effects, 0).max(axis=0))
 
     def averaged(self, average: str) -> Metric:
         """Make the metric's macro, micro or weighted average over the classes."""

@@ -24,6 +24,8 @@ class Fit:
     keep_model: bool = False
     may_fail: bool = False
     """A small subset or one candidate may not suit the estimator, and the report can go on."""
+    keeps_scores: bool = True
+    """Otherwise its predictions are the labels alone."""
 
 
 StepKeys = tuple[str | None, ...]

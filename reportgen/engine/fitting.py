@@ -98,6 +98,8 @@ def _run(examples: Examples, batch: FitBatch, steps: SharedSteps) -> list[Outcom
         )
         by_part.append(_predict(replace(fitted, model=rest), inputs, len(rows), batch))
     predict_seconds = steps.clock() - started  # Of the last part: the held-out rows.
+    if not fit.keeps_scores:
+        by_part = [[Predictions(stage.predicted) for stage in stages] for stages in by_part]
     kept = cloudpickle.dumps(fitted) if fit.keep_model else None
     return [
         Outcome(list(parts), [], fit_seconds, predict_seconds, kept)

@@ -63,7 +63,8 @@ class Plan:
             if id(rows) not in self._row_keys:  # Holding the array keeps its id from being reused.
                 self._row_keys[id(rows)] = rows, digest(rows.tobytes())
         row_keys = (self._row_keys[id(rows)][1] for rows in (fit.train, *fit.predict))
-        return digest("fit", self._datasets[fit.dataset].key, recipe_key, fit.keep_model, *row_keys)
+        kept = fit.keep_model, fit.keeps_scores
+        return digest("fit", self._datasets[fit.dataset].key, recipe_key, *kept, *row_keys)
 
     def _complete(self, keyed: list[tuple[str, Fit]], stack: ExitStack) -> None:
         missing = {}

@@ -28,6 +28,8 @@ from reportgen.stats.comparisons import corrected_t_test
 Points = list[list[Run]]
 """By the point on a curve, then by fold."""
 _GAIN_FROM_DATA = 0.03
+_MOST_KEPT_SCORES = 20
+"""Scores for more classes than this would fill the cache, so a learning curve keeps none unused."""
 
 
 class Curves(Analysis):
@@ -77,12 +79,18 @@ class Curves(Analysis):
             (layout.train, layout.train if layout.validation is None else layout.validation)
         ]
 
+        dataset = self.study.dataset
+        has_many_classes = dataset.has_classes and len(dataset.classes.names) > _MOST_KEPT_SCORES
+
         def at_value(choice: ParameterChoice) -> Procedure[list[Run]]:
             run = partial(Trainer(shared_rows, model, choice).run, needs_labels=needs_labels)
             return together(run(train, [held]) for train, held in folds)
 
         def at_size(subsets: tuple[Rows, ...]) -> Procedure[list[Run]]:
-            run = partial(Trainer(shared_rows, model).run, needs_labels=needs_labels, may_fail=True)
+            is_the_folds_fit = len(subsets[0]) == len(folds[0][0])
+            keeps_scores = is_the_folds_fit or not (needs_labels and has_many_classes)
+            trainer = Trainer(shared_rows, model, keeps_scores=keeps_scores)
+            run = partial(trainer.run, needs_labels=needs_labels, may_fail=True)
             return together(
                 run(train, [held]) for train, (_, held) in zip(subsets, folds, strict=True)
             )

@@ -110,9 +110,11 @@ class Trainer:
         model: StudyModel,
         fixed: ParameterChoice | None = None,
         training: int = 0,
+        keeps_scores: bool = True,
     ) -> None:
         assert model.recipe is not None
         self._shared_rows, self._study, self._model = shared_rows, shared_rows.study, model
+        self._keeps_scores = keeps_scores
         fixed = fixed or ParameterChoice({}, {})
         searched = {}
         for candidate in model.candidates:
@@ -256,7 +258,8 @@ class Trainer:
         dataset, model = self._study.dataset.name, self._model.name
         seen = self._shared_rows.model_rows
         train, predict = seen(train), tuple(map(seen, predict))
-        return Fit(dataset, model, self._recipes[index], train, predict, keep_model, may_fail)
+        recipe = self._recipes[index]
+        return Fit(dataset, model, recipe, train, predict, keep_model, may_fail, self._keeps_scores)
 
     def _scoring(
         self, rows: Rows, predictions: Predictions, threshold: Threshold | None

@@ -1,5 +1,6 @@
 """Implements `check`, which validates a spec against its data and says what would run."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from reportgen.evaluation.report_cache import open_spec
 from reportgen.evaluation.study import Study, StudyModel
 from reportgen.evaluation.summarising.method import describe_method, row_counts
 from reportgen.results.notation import plural
+
+_WIDTH = 120
 
 
 def check(path: Path, overrides: Sequence[str] = ()) -> str:
@@ -46,7 +49,15 @@ def _describe(study: Study) -> Iterator[str]:
     }
     topics["Metrics"] = ", ".join(study.metrics)
     yield f"\n{dataset.name}: {dataset.task.name}, from {dataset.source}"
-    yield from (f"  {topic:<9} {text}" for topic, text in topics.items() if text)
+    for topic, text in topics.items():
+        yield from textwrap.wrap(
+            text or "",
+            _WIDTH,
+            initial_indent=f"  {topic:<9} ",
+            subsequent_indent=" " * 12,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
     for index, model in enumerate(study.models):
         what = f"{model.name}: {model.label}, {_work(study, model)}"
         yield f"  {'' if index else 'Models':<9} {what}"

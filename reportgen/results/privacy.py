@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 _URL = re.compile(r"(?i)\b([a-z][a-z0-9+]{0,20}://)(?:[^\s'\"]*@)?([^\s?#'\"]*)(?:[?#][^\s'\"]*)?")
 _ROOT = r"(?:~\w*[/\\]|[A-Za-z]:[/\\]|\\\\|(?:\.\.[/\\])+|/(?=[\w.]))"
 _WHOLE_PATH = re.compile(rf"{_ROOT}[^\n]*")
-_PATH_IN_TEXT = re.compile(rf"(?<![\w:/.\\*)\]}}]){_ROOT}[^\s'\",)]*|(?<=:///)[^\s'\",)]+")
+_PATH_IN_TEXT = re.compile(rf"(?<![\w:/.\\*)\]}}])…?{_ROOT}[^\s'\",)]*|(?<=:///)[^\s'\",)]+")
 _HOME = re.compile(r"(?i).*[/\\](?:home|users)[/\\][^/\\]+[/\\]*|/root/?|~\w*/?")
 
 

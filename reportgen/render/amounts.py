@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from reportgen.render.wording import percent, signed
-from reportgen.results.notation import DASH, decimals, number, to_places
+from reportgen.results.notation import DASH, decimals, number, to_places, visible
 
 
 class Amount(NamedTuple):
@@ -23,10 +23,9 @@ class Amount(NamedTuple):
 
     def text(self, places: int | None) -> str:
         """Write the value."""
-        low, high = self.low, self.high
-        if places is not None and low is not None and high is not None and not low <= 0 <= high:
-            # What is clearly not 0 must not read as 0.
-            places = places if round(self.value, places) else decimals([self.value], digits=1)
+        is_clear = (self.low or 0) > 0 or (self.high or 0) < 0
+        if self.style == "change" and is_clear:  # It must not read as no change.
+            return self.mark + signed(self.value, partial(visible, places=places))
         return self.mark + self._written(self.value, places)
 
     def spread(self, places: int | None) -> str:
@@ -51,8 +50,12 @@ _WHOLE_PERCENT, _TENTH_OF_A_PERCENT = 2, 3
 
 
 def shared_places(amounts: Sequence[Amount]) -> int | None:
-    """Choose the decimals for the amounts of one column."""
+    """Choose the decimals for the amounts of one column; None if each is to keep its own."""
     if all(amount.style == "share" for amount in amounts):
         is_whole = all("." not in percent(amount.value) for amount in amounts)
         return _WHOLE_PERCENT if is_whole else _TENTH_OF_A_PERCENT
-    return decimals(amount.value for amount in amounts)
+    places = decimals(amount.value for amount in amounts)
+    # Where figures differ in scale, as those of several metrics may, the small would round away.
+    smallest = min((abs(amount.value) for amount in amounts if amount.value), default=0)
+    is_too_coarse = places is not None and places < 3 and smallest < 10 ** (1 - places)
+    return None if is_too_coarse else places

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from render.reading import Html
 from sklearn.metrics import roc_auc_score
 from support import save, table
 
@@ -91,7 +92,7 @@ def test_a_fall_on_too_few_rows_gets_no_green_tick_and_says_what_would_settle_it
     result = compare(*specs)
     change = only_change(result)
     assert result.passed and change.verdict == "unclear" and change.delta < 0
-    for form in (result.text(), result.markdown(), result.html()):
+    for form in (result.text(), result.markdown(), Html(result.html()).text):
         words = " ".join(form.split())
         assert f"it could be up to {-change.low:.3f} worse" in words and "✓ passed" not in words
         assert f"about {change.rows_to_settle:,} test rows would tell" in words

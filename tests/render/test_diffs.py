@@ -66,6 +66,19 @@ def test_markdown_fits_a_comment_and_keeps_the_bad_news(diff):
     assert text.count("<details>") == text.count("</details>") > 0
 
 
+def test_of_very_many_scores_each_models_worse_one_stays_in_the_open(diff):
+    worse = next(change for change in diff.changes if change.verdict == "worse")
+    changes = [
+        replace(worse, model=f"m{n}", metric=name, label=name, verdict=verdict)
+        for n in range(30)
+        for name, verdict in (("first", "unclear"), ("second", "worse"), ("third", "better"))
+    ]
+    many = replace(diff, changes=changes, gates=[], class_changes=[], slice_changes=[])
+    shown, _, folded = diff_markdown(many).partition("All 90 scores")
+    assert shown.count("| second |") == 30 and "| first |" not in shown
+    assert folded.count("| first |") == 30
+
+
 def test_markdown_neither_mentions_nor_links(diff):
     name = "@team #12 [x](https://example.invalid) <img src=x>"
     changes = [replace(change, model=name) for change in diff.changes]

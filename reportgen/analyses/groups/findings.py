@@ -12,7 +12,7 @@ from reportgen.analyses.groups.results import Group, column_in_set
 from reportgen.data.dataset import Rows
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.render.wording import joined, percent, quoted
-from reportgen.results.notation import mid_sentence, number
+from reportgen.results.notation import decimals_of_change, mid_sentence, to_places
 from reportgen.results.types import Finding
 from reportgen.stats.comparisons import Z_95
 from reportgen.stats.metric import Metric, Scoring
@@ -108,9 +108,10 @@ def group_gap(
         if not any(map(contrast.repeats, distinct)):
             distinct.append(contrast)
     clauses = [
-        f"{_label(own)} is {number(own.high_value)} for {quoted(own.higher)} and "
-        f"{number(own.low_value)} for {quoted(own.lower)}"
+        f"{_label(own)} is {to_places(own.high_value, places)} for {quoted(own.higher)} and "
+        f"{to_places(own.low_value, places)} for {quoted(own.lower)}"
         for own in distinct[:_MOST_SPELLED_OUT]
+        for places in [decimals_of_change(own.high_value, own.low_value)]
     ]
     message = f"By {column_in_set(column, external)}, its {'; its '.join(clauses)}."
     if others := distinct[_MOST_SPELLED_OUT:]:

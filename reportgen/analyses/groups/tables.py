@@ -20,7 +20,7 @@ from reportgen.render.blocks import (
 from reportgen.render.cells import count_cell, estimate_cell, text_columns
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import joined
-from reportgen.results.notation import mid_sentence, number
+from reportgen.results.notation import decimals_of_change, mid_sentence, to_places, visible
 
 _MEANING = (
     "A gap is the highest value minus the lowest. A ratio is the lowest divided by the highest."
@@ -59,6 +59,11 @@ class SensitiveColumn(StoredColumn):
         groups = self.estimates.values()
         return [name for name in metrics if any(own[name].value is not None for own in groups)]
 
+    def places(self, metric: str) -> int | None:
+        """Choose the decimals for a metric's values in the groups, and for its gap."""
+        values = (own[metric].value or 0.0 for own in self.estimates.values())
+        return decimals_of_change(max(values, key=abs, default=None), None)
+
     def table(self, metrics: list[str]) -> Table:
         """Tabulate the groups, above their gaps and ratios."""
         view, groups = self.model.dataset, self.groups
@@ -78,7 +83,10 @@ class SensitiveColumn(StoredColumn):
             [
                 Column(self.name, "text"),
                 *map(Column, counted_as),
-                *(Column(self.infos[metric].label) for metric in metrics),
+                *(
+                    Column(self.infos[metric].label, places=self.places(metric))
+                    for metric in metrics
+                ),
             ],
             rows,
             footer,
@@ -97,13 +105,20 @@ class SensitiveColumn(StoredColumn):
         for metric, gap in self.gaps.items():
             if gap.lowest is not None and gap.highest is not None:
                 cells = self._pair_cells(metric, (gap.lowest, gap.highest))
-                yield [*cells, _gap_cell(gap), estimate_cell(gap.ratio)]
+                yield [
+                    *cells,
+                    _gap_cell(gap, self.places(metric)),
+                    estimate_cell(gap.ratio, places=3),
+                ]
 
     def clear_rows(self) -> Iterator[list[Cell]]:
         """Make a row for each metric in which two groups clearly differ, with those two."""
         for metric, gap in self.gaps.items():
             if gap.clearest:
-                yield [*self._pair_cells(metric, gap.clearest), estimate_cell(gap.gap)]
+                yield [
+                    *self._pair_cells(metric, gap.clearest),
+                    estimate_cell(gap.gap, places=self.places(metric)),
+                ]
 
     def summary(self) -> str:
         """Say in what the groups differ, or how large a difference could have gone unseen."""
@@ -117,7 +132,8 @@ class SensitiveColumn(StoredColumn):
         else:
             found = "no two groups are shown to differ by much"
             if (most := self.gaps[primary].gap.high) is not None:
-                found += f", though a gap of up to {number(most)} in {labels[primary]} is possible"
+                size = visible(most, self.places(primary))
+                found += f", though a gap of up to {size} in {labels[primary]} is possible"
         if left_out := self.left_out:
             rows = self.model.dataset.counted(left_out)
             found += f" (not compared: {rows} in small or unstated groups)"
@@ -127,7 +143,7 @@ class SensitiveColumn(StoredColumn):
         groups = self.groups
         ends = (
             Cell(
-                f"{name}: {number(self.estimates[name][metric].value)}",
+                f"{name}: {to_places(self.estimates[name][metric].value, self.places(metric))}",
                 self.model.dataset.counted(groups[name].rows),
             )
             for name in pair
@@ -166,7 +182,10 @@ def models_table(view: DatasetView, name: str) -> Table:
     }
     return Table(
         f"Gaps by {name}, with 95% intervals. {_MARK}",
-        [Column("Model", "text"), *(Column(info.label) for info in infos.values())],
+        [
+            Column("Model", "text"),
+            *(Column(info.label, places=columns[0].places(key)) for key, info in infos.items()),
+        ],
         [[own.model.cell(), *(_gap_cell(own.gaps[metric]) for metric in infos)] for own in columns],
     )
 
@@ -179,9 +198,13 @@ def _group_cells(name: str, group: Group) -> list[Cell]:
     return [Cell(name, reason=reason), *map(count_cell, counts)]
 
 
-def _gap_cell(gap: Gap) -> Cell:
-    return estimate_cell(gap.gap, "warn", "! ") if gap.clearest else estimate_cell(gap.gap)
+def _gap_cell(gap: Gap, places: int | None = None) -> Cell:
+    return (
+        estimate_cell(gap.gap, "warn", "! ", places)
+        if gap.clearest
+        else estimate_cell(gap.gap, places=places)
+    )
 
 
 def _ratio_cell(gap: Gap) -> Cell:
-    return Cell() if gap.ratio.value is None else estimate_cell(gap.ratio)
+    return Cell() if gap.ratio.value is None else estimate_cell(gap.ratio, places=3)

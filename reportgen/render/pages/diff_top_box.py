@@ -12,6 +12,8 @@ from reportgen.render.wording import because, joined
 from reportgen.results.notation import decimals_of_change, mid_sentence, visible
 
 _MOST_NAMED_MODELS, _MOST_UNSETTLED = 3, 2
+_ROUGHEST = 20
+"""Where a drop could be so many times what was seen, a count of the rows needed means little."""
 _ADVICE = {"bad": "Do not merge", "warn": "Check before you merge", "": "OK to merge"}
 _MOVED = {"worse": "worse", "better": "better", "changed": "different"}
 
@@ -105,10 +107,12 @@ def _unsettled(view: DiffView, changes: Sequence[Change]) -> Iterator[str]:
         drop, most = (visible(size or 0.0, places) for size in (change.drop, change.largest_drop))
         doubt = "real" if most == drop else f"up to {most} worse"
         rows = view.diff.row_names[1] if change.with_folds else f"test {view.diff.row_names[1]}"
+        needed = f"about {change.rows_to_settle:,} {rows}"
+        if change.drop * _ROUGHEST < (change.largest_drop or 0.0):
+            needed = f"only far more {rows}"
         yield (
             f"The {mid_sentence(change.label)} of {name}{_in_set(change.set)} worsened by {drop}. "
-            f"That may be noise, or it may be {doubt}; "
-            f"about {change.rows_to_settle:,} {rows} would tell."
+            f"That may be noise, or it may be {doubt}; {needed} would tell."
         )
     if others := list(first)[_MOST_UNSETTLED:]:
         yield f"There are also too few to tell for {joined(others)}."

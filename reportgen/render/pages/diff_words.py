@@ -45,7 +45,7 @@ _VERDICTS: dict[str, tuple[str, Tone, str]] = {
 }
 """Each one's words, tone and colour."""
 _CLEAR = ("worse", "better", "changed")
-_MOST_ROWS, _MOST_OPEN_ROWS = 300, 12
+_MOST_ROWS, _MOST_OPEN_ROWS, _MOST_OPEN_SCORES = 300, 12, 60
 
 
 def diff_title(diff: Diff) -> str:
@@ -132,9 +132,23 @@ def _overall_changes(view: DiffView) -> list[Block]:
     )
     shown = [change for change in changes if (change.dataset, change.model) in moved]
     return present(
-        _changes_table(view, shown) if shown else None,
+        *_in_brief_if_long(view, shown),
         Paragraph(f"Unchanged on every metric: {joined(list(still), 30)}.") if still else None,
     )
+
+
+def _in_brief_if_long(view: DiffView, changes: Sequence[Change]) -> list[Block]:
+    """Tabulate the changes. Of very many, show one for each model, and fold the whole."""
+    if len(changes) <= _MOST_OPEN_SCORES:
+        return [_changes_table(view, changes)] if changes else []
+    chosen: dict[str, Change] = {}
+    for change in sorted(changes, key=lambda change: change.verdict != "worse"):
+        chosen.setdefault(view.name(change), change)
+    note = "Each model’s first score that got worse is shown or, if none did, its first score."
+    return [
+        replace(_changes_table(view, list(chosen.values())), note=note),
+        Folded(f"All {len(changes):,} scores", [_changes_table(view, changes)]),
+    ]
 
 
 def _external_changes(view: DiffView) -> list[Block]:

@@ -34,7 +34,7 @@ from reportgen.results.notation import DASH, mid_sentence
 from reportgen.results.types import DatasetResult, Finding, FoldScores, Gate, GateOutcome, Subset
 
 _MOST_GATE_ROWS = 300
-_MOST_OPEN_PASSES, _MOST_OPEN_DOUBTS = 30, 3
+_MOST_OPEN_PASSES, _MOST_OPEN_DOUBTS = 8, 3
 _MOST_METRICS_WITH_STRIPS = 6
 _STANDING_TONES: dict[str, Tone] = {
     "leader": "lead",
@@ -217,14 +217,19 @@ def gates_table(
     gates: Sequence[GateOutcome], names_datasets: bool = False, caption: str = ""
 ) -> Table | None:
     """Tabulate the gates' outcomes, the failed ones first."""
+    ordered = sorted(gates, key=lambda gate: (gate.passed, not gate.unsettled))
+    firsts = {gate.metric: gate for gate in reversed(ordered)}
     rows = [
         [
             outcome_cell(gate),
             Cell(model_name(gate.model, gate.dataset, names_datasets)),
-            Cell(f"{gate_subject(gate)}: {gate.test}", _key_note(gate)),
+            Cell(
+                f"{gate_subject(gate)}: {gate.test}",
+                _key_note(gate) if gate is firsts[gate.metric] else "",
+            ),
             Cell(gate.message),
         ]
-        for gate in sorted(gates, key=lambda gate: (gate.passed, not gate.unsettled))
+        for gate in ordered
     ]
     left_off = len(rows[_MOST_GATE_ROWS:])
     note = f"Not shown: {counted(left_off, 'more check')}." if left_off else ""

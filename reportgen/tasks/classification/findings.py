@@ -48,7 +48,7 @@ def class_findings(study: Study) -> Iterator[Finding]:
         yield Finding(
             code="few_test_rows",
             model=None,
-            message=f"Fewer than {_FEW_ROWS} scored rows are of the class {listed(few, 5)}.",
+            message=f"There are under {_FEW_ROWS} scored rows for {listed(few, 5)}.",
             advice="Figures for such a class swing with each row. Score more rows"
             + (", or pool the folds with split: false." if could_pool else "."),
         )

@@ -56,7 +56,8 @@ def test_a_broken_month_is_named_in_place_of_advice_about_the_model():
         "from 0% to 40%",
         ("test", "plan"): "100% of the values are new, such as “Yearly” and “Monthly”",
     }
-    assert "The test rows differ from the training rows in charges and plan." in repr(reports[1])
+    top = " ".join(repr(reports[1]).split()).partition("Standing")[0]
+    assert "The test rows differ from the training rows in charges and plan." in top
     assert {"shift_in_charges", "shift_in_plan"} <= set(reports[1].figures)
 
 

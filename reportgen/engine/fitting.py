@@ -9,7 +9,6 @@ from time import perf_counter, process_time
 from typing import Any
 
 import cloudpickle
-import joblib
 import numpy as np
 import sklearn
 
@@ -17,7 +16,7 @@ from reportgen.engine.ensembles import staged_responses
 from reportgen.engine.fit import FitBatch, Outcome
 from reportgen.engine.quiet import quietly
 from reportgen.engine.shared_steps import KeptSteps, SharedSteps
-from reportgen.engine.threads import one_native_thread
+from reportgen.engine.threads import one_thread
 from reportgen.errors import ReportgenError, cause_of
 from reportgen.models.examples import Examples
 from reportgen.models.fitted import Fitted
@@ -26,16 +25,6 @@ from reportgen.models.responses import checked, transformed
 from reportgen.models.training_rows import TrainingRows
 from reportgen.results.remarks import Remark
 from reportgen.usercode import raised_at
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Limit libraries to one thread.
-
-    The cores go to separate fits, and one thread each also fixes the order of every sum.
-    """
-    with one_native_thread(), joblib.parallel_config(backend="sequential"):
-        yield
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Holds compiled libraries to one thread, without looking for them again each time."""
 
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -22,3 +23,15 @@ def one_native_thread() -> AbstractContextManager[Any]:
     """Limit BLAS and OpenMP to one thread, so that no sum depends on the number of cores."""
     limit: AbstractContextManager[Any] = thread_pools().limit(limits=1)
     return limit
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Limit a model's libraries to one thread.
+
+    The cores go to separate fits, and one thread each also fixes the order of every sum.
+    """
+    import joblib
+
+    with one_native_thread(), joblib.parallel_config(backend="sequential"):
+        yield

@@ -42,7 +42,7 @@ def run_models(
     studies: list[Study], executor: Executor, options: RunOptions
 ) -> list[dict[str, ModelRuns]]:
     """Get the predictions of each study's models."""
-    finished = run_finished(studies)
+    finished = run_finished(studies, options.jobs)
     return [
         {model.name: (own | trained)[model.name] for model in study.models}
         for study, own, trained in zip(

@@ -16,7 +16,7 @@ from xgboost import XGBClassifier
 
 import reportgen
 from reportgen.data.labels import Labels
-from reportgen.engine.fitting import one_thread
+from reportgen.engine.threads import one_thread
 from reportgen.engine.workers import can_fork
 from reportgen.models.fitted import Fitted
 from reportgen.tasks.base import all_tasks

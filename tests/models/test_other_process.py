@@ -22,10 +22,11 @@ from model_files import (
     customers,
     spec,
 )
-from sklearn.ensemble import HistGradientBoostingClassifier
-from support import git, model, value
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from support import files_of, git, model, save, table, value
 
 import reportgen
+from reportgen.evaluation.predicting import elsewhere
 from reportgen.models.formats import wire
 from reportgen.spec.interpreters import interpreter_digest
 
@@ -216,3 +217,28 @@ def test_a_table_crosses_without_the_pickles_of_numpy_or_pandas():
     wire.send(stream, table)
     assert b"numpy" not in stream.getvalue() and b"pandas" not in stream.getvalue()
     pd.testing.assert_frame_equal(wire.receive(io.BytesIO(stream.getvalue())), table)
+
+
+@pytest.mark.heavy
+def test_files_that_predict_side_by_side_give_the_bytes_of_one_process(project, monkeypatch):
+    save(frame := table(300))
+    X = frame[["a", "b"]]
+    for seed in (0, 1):
+        forest = RandomForestClassifier(4, random_state=seed).fit(X[:80], frame.y[:80])
+        joblib.dump(forest, f"{seed}.joblib")
+    monkeypatch.setattr(elsewhere, "_ROWS_WORTH_FORKING", 100)
+    monkeypatch.setattr(elsewhere, "_FIRST_ROWS", 10)
+    results = project.build(
+        f"""
+        datasets: {{d: {{path: data.csv, target: y}}}}
+        models:
+          first: {{file: 0.joblib, python: {sys.executable}}}
+          m: {{file: 1.joblib, python: {sys.executable}}}
+          here: {{file: 1.joblib}}
+        """,
+        jobs=2,
+    )
+    accuracy = (forest.predict(X) == frame.y).mean()  # Four trees often tie.
+    assert [value(results, "accuracy", name) for name in ("m", "here")] == close_to([accuracy] * 2)
+    reportgen.build("report.yml", jobs=1, cache_dir=None, out="one")
+    assert files_of("one") == files_of("site")

@@ -38,8 +38,8 @@ class DecisionBoundary(Analysis):
         yield from ()
         if (fitted := fitted_model(model, runs.final)) is None:
             return []
-        from reportgen.engine.fitting import one_thread
         from reportgen.engine.quiet import quietly
+        from reportgen.engine.threads import one_thread
 
         dataset, threshold = self.study.dataset, runs.final.threshold
         rows = np.unique(self.study.layout.scored)

@@ -35,8 +35,8 @@ class FeatureImportance(Analysis):
             return []
         from reportgen.analyses.importance.shuffling import margins_of, shuffled_drops
         from reportgen.analyses.importance.weights import largest_first, own_weights
-        from reportgen.engine.fitting import one_thread
         from reportgen.engine.quiet import quietly
+        from reportgen.engine.threads import one_thread
 
         study = self.study
         with one_thread(), quietly():

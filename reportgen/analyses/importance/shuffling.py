@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Rows
-from reportgen.engine.fitting import one_thread
 from reportgen.engine.jobs import Work
 from reportgen.engine.quiet import quietly
+from reportgen.engine.threads import one_thread
 from reportgen.evaluation.predicting.runs import fitted_model
 from reportgen.evaluation.predicting.training import Run
 from reportgen.evaluation.study import Study, StudyModel

@@ -62,8 +62,8 @@ def predict_unlabelled(
         return stored.predict(dataset, rows) if stored.covers(dataset, rows) else None
     if (fitted := fitted_model(model, runs.final)) is None:
         return None
-    from reportgen.engine.fitting import one_thread
     from reportgen.engine.quiet import quietly
+    from reportgen.engine.threads import one_thread
 
     with one_thread(), quietly():
         return fitted.for_table_of(dataset).predict_rows(dataset, rows)

@@ -5,28 +5,52 @@ from contextlib import suppress
 import numpy as np
 
 from reportgen.data.dataset import Dataset, Rows
+from reportgen.engine.workers import map_forked
 from reportgen.errors import Problem, ReportgenError, cause_of
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.predicting.training import Run
 from reportgen.evaluation.study import Study, StudyModel
 from reportgen.models.formats.base import Adapter
+from reportgen.models.from_files.other_process import ModelInProcess
 from reportgen.models.predictions import Predictions
 from reportgen.models.stored.reading import Stored
 from reportgen.models.thresholds import fixed_threshold, labelled
 from reportgen.results.types import TunedOn
 
+_FIRST_ROWS = 1_000
+_ROWS_WORTH_FORKING = 20_000
+_SAFE_TO_FORK = {"sklearn", "xgboost", "lightgbm", "onnxruntime"}
+"""Other libraries, and the user's code, may hold a GPU or threads, which a fork would lose."""
 
-def run_finished(studies: list[Study]) -> list[dict[str, ModelRuns]]:
+
+def run_finished(studies: list[Study], jobs: int) -> list[dict[str, ModelRuns]]:
     """Predict with each study's finished models. No fit is needed, so their mistakes come first."""
     found: list[dict[str, ModelRuns]] = [{} for _ in studies]
-    for study, by_model in zip(studies, found, strict=True):
-        for model in study.models:
-            if model.finished is not None:
-                with study.problems.catching(*study.spec.key_of_model(model.name), model.source):
-                    by_model[model.name] = _runs_of(study, model)
+    pairs = [(at, model) for at, study in enumerate(studies) for model in study.models]
+
+    def attempt(pair: tuple[int, StudyModel]) -> ModelRuns | None:
+        with suppress(ReportgenError):  # It is tried again below, to report that in its place.
+            return _runs_of(studies[pair[0]], pair[1])
+        return None
+
+    long = [(at, model) for at, model in pairs if _is_worth_forking(studies[at], model)]
+    for (at, model), runs in zip(long, map_forked(attempt, long, jobs), strict=True):
+        found[at] |= {model.name: runs} if runs else {}
+    for at, model in pairs:
+        study = studies[at]
+        if model.finished is not None and model.name not in found[at]:
+            with study.problems.catching(*study.spec.key_of_model(model.name), model.source):
+                found[at][model.name] = _runs_of(study, model)
     for study in studies:
         study.problems.raise_any()
     return found
+
+
+def _is_worth_forking(study: Study, model: StudyModel) -> bool:
+    rows = len(study.dataset.model_rows(study.layout.scored)) if model.source == "file" else 0
+    runs_elsewhere = isinstance(getattr(model.finished, "model", None), ModelInProcess)
+    is_safe = runs_elsewhere or (not model.modules and model.libraries <= _SAFE_TO_FORK)
+    return rows >= _ROWS_WORTH_FORKING and is_safe
 
 
 def gives_labels_only(model: StudyModel, dataset: Dataset, rows: Rows) -> bool:
@@ -34,8 +58,11 @@ def gives_labels_only(model: StudyModel, dataset: Dataset, rows: Rows) -> bool:
     if isinstance(model.finished, Stored):
         return model.finished.columns == [model.finished.spec.predicted]
     if dataset.has_classes and isinstance(getattr(model.finished, "model", None), Adapter):
+        # A few rows can show that there are scores. A function is never asked of a row twice.
+        is_long = len(rows) >= _ROWS_WORTH_FORKING and not model.is_function
         with suppress(ReportgenError):  # It is reported with the model, when that is scored.
-            return predict(model, dataset, rows).top_scores is None
+            tried = [rows[:_FIRST_ROWS], rows] if is_long else [rows]
+            return all(predict(model, dataset, some).top_scores is None for some in tried)
     return model.ignores_features
 
 
@@ -86,8 +113,8 @@ def _ask(model: StudyModel, dataset: Dataset, rows: Rows) -> Predictions:
     assert finished is not None
     if isinstance(finished, Stored):
         return finished.predict(dataset, rows)
-    from reportgen.engine.fitting import one_thread
     from reportgen.engine.quiet import quietly
+    from reportgen.engine.threads import one_thread
 
     try:
         with one_thread(), quietly():

@@ -1,5 +1,6 @@
 """Loads what a model's block names, before any dataset is read."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -15,13 +16,15 @@ from reportgen.spec.in_memory import object_named
 from reportgen.spec.interpreters import find_interpreter
 from reportgen.spec.origin import Origin
 from reportgen.spec.problems import Problems
-from reportgen.spec.schema import ModelSpec
+from reportgen.spec.schema import ModelSpec, Spec
 from reportgen.tasks.guessing import tasks_for_estimator
 
 if TYPE_CHECKING:
     from reportgen.models.trainable.estimators import BlockObjects
 
 # scikit-learn is imported inside functions, so that stored predictions never wait for it.
+
+_INTERPRETERS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,20 @@ class LoadedModel:
             self.objects is not None and type(self.objects.model).__module__ == "sklearn.dummy"
         )
         return is_dummy and self.name == BASELINE
+
+
+def load_blocks(
+    blocks: dict[str, ModelSpec], spec: Spec, origin: Origin, problems: Problems
+) -> list[LoadedModel]:
+    """Load each model's block. Those with a `python` mostly wait for it, so they start together."""
+
+    def load(name: str) -> LoadedModel:
+        return load_block(name, blocks[name], origin, problems.under(*spec.key_of_model(name)))
+
+    waiting = [name for name, block in blocks.items() if block.python and block.file]
+    with ThreadPoolExecutor(_INTERPRETERS_AT_ONCE) as threads:
+        loaded = dict(zip(waiting, threads.map(load, waiting), strict=True)) if waiting[1:] else {}
+    return [loaded.get(name) or load(name) for name in blocks]
 
 
 def load_block(name: str, spec: ModelSpec, origin: Origin, problems: Problems) -> LoadedModel:

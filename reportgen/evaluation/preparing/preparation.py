@@ -12,7 +12,7 @@ from reportgen.evaluation.predicting.elsewhere import gives_labels_only, predict
 from reportgen.evaluation.preparing.choosing_rows import lay_out, splitter_of
 from reportgen.evaluation.preparing.gate_rules import validate_gates
 from reportgen.evaluation.preparing.loading_data import DatasetLoader
-from reportgen.evaluation.preparing.loading_models import LoadedModel, load_block
+from reportgen.evaluation.preparing.loading_models import LoadedModel, load_blocks
 from reportgen.evaluation.preparing.metric_choice import (
     built_in,
     check_metric_name,
@@ -39,10 +39,7 @@ def prepare(spec: Spec, origin: Origin, code: UserCode, problems: Problems) -> l
     blocks = dict(spec.models)
     if spec.baseline is not None and spec.baseline.model_fields_set:
         blocks.setdefault(BASELINE, spec.baseline)
-    loaded = [
-        load_block(name, block, origin, problems.under(*spec.key_of_model(name)))
-        for name, block in blocks.items()
-    ]
+    loaded = load_blocks(blocks, spec, origin, problems)
     for code_block in code_blocks(spec):
         with problems.catching(*code_block.path):
             origin.require(code_block.spec.depends_on)

@@ -9,6 +9,12 @@ from reportgen.models.formats.category_search import search_estimator
 from reportgen.models.formats.label_scores import from_estimator
 
 _SCORING_METHODS = {"probability": "predict_proba", "decision": "decision_function"}
+_PREDICT_THE_LIKELIEST = {
+    "RandomForestClassifier",
+    "ExtraTreesClassifier",
+    "KNeighborsClassifier",
+    "GaussianNB",
+}
 
 
 class EstimatorModel(Adapter):
@@ -24,7 +30,12 @@ class EstimatorModel(Adapter):
         if len(classes or ()) > 2:
             scales = tuple(scale for scale in scales[:1] if self._is_by_class(scale))
         scores = {scale: getattr(self.model, _SCORING_METHODS[scale])(inputs) for scale in scales}
-        return Answers(self.model.predict(inputs), classes=classes, **scores)
+        last = self.model.steps[-1][1] if _is_class(self.model, {"Pipeline"}) else self.model
+        if predicts_the_likeliest(last) and not isinstance(last.classes_, list):
+            predicted = last.classes_[scores["probability"].argmax(axis=1)]
+        else:
+            predicted = self.model.predict(inputs)
+        return Answers(predicted, classes=classes, **scores)
 
     def answer_labels(self, inputs: Any) -> LabelAnswers:
         """Call `predict`, and a method that gives scores."""
@@ -39,6 +50,15 @@ class EstimatorModel(Adapter):
         params = best.get_params() if hasattr(best, "get_params") else {}
         shapes = [value for name, value in params.items() if name.endswith("function_shape")]
         return scale == "probability" or "ovo" not in shapes
+
+
+def predicts_the_likeliest(model: Any) -> bool:
+    """Tell whether `predict` gives the likeliest class, and so would do all the work again."""
+    return _is_class(model, _PREDICT_THE_LIKELIEST)
+
+
+def _is_class(model: Any, names: set[str]) -> bool:
+    return type(model).__name__ in names and type(model).__module__.startswith("sklearn.")
 
 
 def profile_of(model: Any) -> Profile:

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import socket
 import subprocess
 import tempfile
 import weakref
@@ -34,40 +35,51 @@ class ModelInProcess(Adapter):
         self._python, self._folder = python, Path.cwd()
         files = [str(file.absolute()) for file in weights]
         self._loading = (str(path.absolute()), files, written, [str(each) for each in folders])
-        self._processes: dict[int, _Process] = {}
-        self._process()
+        self._processes: list[_Process] = []
+        self._start()
 
     def answer(self, inputs: Any) -> Answers:
         """Send the rows, and wait for the answers."""
-        answers: Answers = self._process().call("answer", inputs)
+        answers: Answers = self._call("answer", inputs)
         return answers
 
     def answer_labels(self, inputs: Any) -> LabelAnswers:
         """Send the rows, and wait for their labels."""
-        answers: LabelAnswers = self._process().call("answer_labels", inputs)
+        answers: LabelAnswers = self._call("answer_labels", inputs)
         return answers
 
     def find_categories(self, names: list[str]) -> list[Any]:
         """Have the other interpreter search its model."""
-        return list(self._process().call("find_categories", names))
+        return list(self._call("find_categories", names))
 
     def own_modules(self) -> dict[str, Path]:
         """Map the user's modules that the model has imported so far to their files."""
-        return {name: Path(file) for name, file in self._process().call("own_modules").items()}
+        return {name: Path(file) for name, file in self._call("own_modules").items()}
 
     def close(self) -> None:
         """End the interpreter. Another request would start a new one."""
-        for process in self._processes.values():
+        for process in self._processes:
             process.stop()
         self._processes.clear()
 
-    def _process(self) -> "_Process":
-        """Return the caller's own interpreter, as forked workers cannot share one pipe."""
-        if os.getpid() not in self._processes:
-            process = _Process(self._python, self._folder)
-            self.profile = process.call("load", *self._loading)
-            self._processes[os.getpid()] = process
-        return self._processes[os.getpid()]
+    def _call(self, method: str, *arguments: Any) -> Any:
+        """Use an interpreter that is free, as a forked worker may find its parent's."""
+        process = next((each for each in self._processes if each.turn.take()), None)
+        if process is None:
+            (process := self._start()).turn.take()
+        try:
+            reply = process.call(method, *arguments)
+        except FormatError:
+            process.turn.give_back()
+            raise
+        process.turn.give_back()  # Not after an interruption, which leaves it in mid-reply.
+        return reply
+
+    def _start(self) -> "_Process":
+        process = _Process(self._python, self._folder)
+        self.profile = process.call("load", *self._loading)
+        self._processes.append(process)
+        return process
 
 
 class _Process:
@@ -75,6 +87,7 @@ class _Process:
 
     def __init__(self, python: str, folder: Path) -> None:
         self._python = python
+        self.turn = _Turn()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._child = subprocess.Popen(
@@ -109,6 +122,30 @@ class _Process:
         self._log.seek(0)
         lines = self._log.read().decode(errors="replace").strip().splitlines()
         return FormatError("The model's interpreter ended without an answer.", *lines[-1:])
+
+
+class _Turn:
+    """Is a lock that forked workers share: whoever has taken its one byte may use the pipes."""
+
+    def __init__(self) -> None:
+        self._taking, self._giving = socket.socketpair()
+        self._taking.setblocking(False)
+        weakref.finalize(self, _close, self._taking, self._giving)
+        self.give_back()
+
+    def take(self) -> bool:
+        try:
+            return bool(self._taking.recv(1))
+        except BlockingIOError:
+            return False
+
+    def give_back(self) -> None:
+        self._giving.send(b".")
+
+
+def _close(*ends: socket.socket) -> None:
+    for end in ends:
+        end.close()
 
 
 def _stop(child: "subprocess.Popen[bytes]", log: IO[bytes], owner: int) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.data.labels import Labels
 from reportgen.errors import ReportgenError, listed
 from reportgen.models.fitted import Fitted
+from reportgen.models.formats.estimator_model import predicts_the_likeliest
 from reportgen.models.objects import components
 from reportgen.models.pipelines import library_of
 from reportgen.models.predictions import Predictions
@@ -19,14 +20,6 @@ from reportgen.tasks.classification.alignment import (
     aligned_probability,
     class_indices,
 )
-
-# Their `predict` is defined as the likeliest class, and would do all the work again.
-_PREDICT_THE_LIKELIEST = {
-    "RandomForestClassifier",
-    "ExtraTreesClassifier",
-    "KNeighborsClassifier",
-    "GaussianNB",
-}
 
 
 def fit_classifier(training: TrainingRows) -> Fitted:
@@ -96,7 +89,7 @@ def _scores_give_labels(model: Any, methods: list[str]) -> bool:
         case "sklearn" if name in ("SVC", "NuSVC"):
             return classes == 2 and methods == ["decision_function"]
         case "sklearn":
-            return name in _PREDICT_THE_LIKELIEST
+            return predicts_the_likeliest(model)
         case "xgboost":
             return bool(model.objective == ("multi:softprob" if classes > 2 else "binary:logistic"))
         case "lightgbm":

@@ -11,7 +11,7 @@ from reportgen.models.predictions import Array
 from reportgen.stats import blocks
 from reportgen.stats.sample import Sample
 
-_MOST_EXACT_SCORES = 300
+_MOST_EXACT_SCORES, _MOST_FOLLOWED_POSITIVES = 300, 80
 _EVEN_RANKS, _TAIL_RANKS = 48, 16
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
@@ -177,6 +177,14 @@ class SortedScores:
         """Total the positives and negatives on each resample, at a few hundred of the scores."""
         return self._resampled_at(self._kept_scores())
 
+    def resampled_at_bends(self) -> tuple[Array, Array]:
+        """Total them as `resampled` does or, if the positives are few, just where a curve bends."""
+        own = self._sides[0].scores
+        if len(own) > _MOST_FOLLOWED_POSITIVES:
+            return self.resampled
+        kept = np.unique(np.concatenate([own, self._next_higher(own), [self._lowest]]))
+        return self._resampled_at(kept[::-1])
+
     def running(self, values: Array) -> Array:
         """Total a value for each row, by weight, at or above each distinct score."""
         weights = self._sample.weights
@@ -204,8 +212,9 @@ class SortedScores:
         cells *= 2
         cells += self._is_positive
         by_unit = self._sample.by_unit(cells, 2 * len(thresholds), values)
-        positives, negatives = (np.cumsum(by_unit[:, side::2], axis=1) for side in (1, 0))
-        return self._sample.resample(positives), self._sample.resample(negatives)
+        by_side = np.cumsum(by_unit.reshape(len(by_unit), -1, 2), axis=1).transpose(0, 2, 1)
+        totals = self._sample.resample(by_side.reshape(len(by_unit), -1))
+        return totals[:, len(thresholds) :], totals[:, : len(thresholds)]
 
     def _steps(self, thresholds: Array) -> Array:
         """Count, for each row, the thresholds that are above its score."""

@@ -65,7 +65,8 @@ class RankingArea:
         exact = np.array([scores.area(self.formula)])
         if sample.resampling is None:
             return exact
-        binned = self.formula(*scores.resampled)
+        is_one_of_many = sample.dataset.positive is None
+        binned = self.formula(*(scores.resampled_at_bends() if is_one_of_many else scores.resampled))
         return np.asarray(binned - binned[0] + exact)
 
     def _mean(self, by_support: bool, scoring: Scoring) -> Array:

@@ -66,7 +66,9 @@ class RankingArea:
         if sample.resampling is None:
             return exact
         is_one_of_many = sample.dataset.positive is None
-        binned = self.formula(*(scores.resampled_at_bends() if is_one_of_many else scores.resampled))
+        binned = self.formula(
+            *(scores.resampled_at_bends() if is_one_of_many else scores.resampled)
+        )
         return np.asarray(binned - binned[0] + exact)
 
     def _mean(self, by_support: bool, scoring: Scoring) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from reportgen.diffs.gates import allowed_drop, written_near
+from reportgen.diffs.gates import DROP_TEST, allowed_drop, written_near
 from reportgen.results.data_measures import THE_DATA, DataMeasure
 from reportgen.results.parts import Part
 from reportgen.results.store import Report, rounded
@@ -81,7 +81,7 @@ def _limits(gate: Gate, measure: DataMeasure) -> Iterator[tuple[str, bool, str]]
 def _growth(
     max_drop: float | str, old: DataMeasure | None, new: DataMeasure
 ) -> tuple[str, bool, str]:
-    test = f"worsens by at most {max_drop}"
+    test = f"{DROP_TEST} {max_drop}"
     if new.value is None:
         return test, False, f"undefined: {new.remark}"
     # What the old side did not measure must not pass unchecked, so all of it counts as growth.

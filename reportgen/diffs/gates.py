@@ -13,6 +13,8 @@ from reportgen.results.notation import MINUS, decimals_of_change, number, visibl
 from reportgen.results.store import rounded
 from reportgen.results.types import Estimate, Gate, GateOutcome
 
+DROP_TEST = "worsens by at most"
+"""How the test of a `max_drop` starts."""
 ChangesByModel = Mapping[tuple[str, str], Changes]
 """By dataset and model."""
 
@@ -76,7 +78,7 @@ def _tests(
     for key in keys:
         settled = _without_comparing(gate, _estimate(model, key), key, changes, has_value)
         if gate.max_drop is not None:
-            test = _confidently(f"worsens by at most {gate.max_drop}", gate.confident) + against
+            test = _confidently(f"{DROP_TEST} {gate.max_drop}", gate.confident) + against
             yield key[1], test, settled or _on_its_rows(_max_drop(gate, changes[key]), changes[key])
         if gate.not_worse:
             result = settled or _on_its_rows(_not_worse(changes[key], has_interval), changes[key])

@@ -97,6 +97,12 @@ def test_a_fall_on_too_few_rows_gets_no_green_tick_and_says_what_would_settle_it
         assert f"it could be up to {-change.low:.3f} worse" in words and "✓ passed" not in words
         assert f"about {change.rows_to_settle:,} test rows would tell" in words
         assert "Check before you merge" in words and "OK to merge" not in words
+    for allowed, advice in (
+        (-change.low + 0.05, "OK to"),
+        (-change.delta + 0.01, "Check before you"),
+    ):
+        limited = (spec.replace("not_worse: true", f"max_drop: {allowed}") for spec in specs)
+        assert f"**{advice} merge" in compare(*limited).markdown()
     save(pd.concat([frame] * -(-change.rows_to_settle // 100)))
     assert not compare(*specs).passed
 

@@ -44,8 +44,8 @@ def test_a_term_is_marked_once_in_a_section_and_never_within_a_name():
     def marked(text):
         return re.findall(r"<button[^>]*>(.*?)</button>", glossary.in_text(text))
 
-    text = "my-baseline finds “fold” in <b>unfolded</b> rows, by F1 (macro) on 5 folds and folds"
-    assert marked(text) == ["F1 (macro)", "folds"] and marked(text) == []
+    text = "my-baseline finds “fold” in <b>unfolded</b> rows, by F1 (macro) on 5 folds, and folds"
+    assert marked(text) == ["F1 (macro)", "folds,"] and marked(text) == []
     assert "<b>" not in glossary.in_text(text)
     glossary.start_section()
     assert marked("Folds") == ["Folds"]

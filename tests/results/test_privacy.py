@@ -103,6 +103,8 @@ def test_no_path_or_credential_reaches_the_site(project):
         ("path", "/home/ann/My Data/train.csv", "…/train.csv"),
         ("path", r"C:\Users\ann\train.csv", "…/train.csv"),
         ("path", "/home/ann", "…"),
+        ("path", "…/train.csv", None),
+        ("path", "…/home/ann/train.csv", "…/train.csv"),
         ("accessToken", "abc", "[hidden]"),
         *((name, "abc", "[hidden]") for name in SECRET_NAMES),
         *((name, "abc", None) for name in HARMLESS_NAMES),

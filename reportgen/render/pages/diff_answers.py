@@ -106,7 +106,10 @@ def _places(view: DiffView) -> str:
     """Name a discovered slice, and the class or slice of the spec that worsened most."""
     diff = view.diff
     sentences = [text for sections in all_sections() for text in sections.diff_places(view)]
-    worse = [own for own in diff.slice_changes + diff.class_changes if own.verdict == "worse"]
+    # The positive class's scores are the overall ones, which have been given.
+    given = {_figures(change) for change in diff.changes}
+    by_class = [change for change in diff.class_changes if _figures(change) not in given]
+    worse = [own for own in diff.slice_changes + by_class if own.verdict == "worse"]
     if worse:
         # Only the changes of one metric are on one scale.
         alike = (change for change in worse if change.metric == worse[0].metric)
@@ -123,6 +126,10 @@ def _places(view: DiffView) -> str:
         kinds = f"{diff.class_word} or slice" if diff.class_changes else "slice"
         sentences.append(f"{others} by {kinds} worsened too.")
     return " ".join(sentences)
+
+
+def _figures(change: Change) -> tuple[object, ...]:
+    return change.dataset, change.model, change.metric, change.before, change.after
 
 
 def _flips(view: DiffView) -> str:

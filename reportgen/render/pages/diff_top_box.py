@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.diffs.gates import DROP_TEST
 from reportgen.diffs.records import Change
 from reportgen.render.blocks import Tone, TopBox
 from reportgen.render.pages.diff_answers import diff_answers
@@ -9,6 +10,7 @@ from reportgen.render.pages.top_box import gate_summary
 from reportgen.render.sections import all_sections
 from reportgen.render.views import DiffView
 from reportgen.render.wording import because, joined
+from reportgen.results.measures import Scope
 from reportgen.results.notation import decimals_of_change, mid_sentence, visible
 
 _MOST_NAMED_MODELS, _MOST_UNSETTLED = 3, 2
@@ -91,15 +93,25 @@ def _unsettled(view: DiffView, changes: Sequence[Change]) -> Iterator[str]:
         for gate in view.diff.gates
         if gate.unsettled
     }
+    # Where even the worst case is within its `max_drop`, the spec has accepted the drop.
+    accepted = {
+        (gate.dataset, gate.model, gate.metric, Scope.of(gate))
+        for gate in view.diff.gates
+        if gate.passed
+        and not gate.unsettled
+        and gate.test.startswith(DROP_TEST)
+        and ", against " not in gate.test
+    }
     settled = {view.name(change) for change in changes if change.verdict == "worse"}
     first: dict[str, Change] = {}
     for is_gated in (True, False):  # A gated metric comes before the primary one.
         for change in changes:
             has_gate = (change.dataset, change.model, change.metric, change.set) in gated
+            is_accepted = (change.dataset, change.model, change.metric, change.scope) in accepted
             if (
                 change.rows_to_settle
                 and has_gate == is_gated
-                and (is_gated or view.name(change) not in settled)
+                and (is_gated or not (is_accepted or view.name(change) in settled))
             ):
                 first.setdefault(view.name(change), change)
     for name, change in list(first.items())[:_MOST_UNSETTLED]:

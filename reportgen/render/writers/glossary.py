@@ -24,7 +24,9 @@ class Glossary:
         }
         longest_first = sorted(filter(None, self._by_form), key=len, reverse=True)
         forms = "|".join(map(re.escape, longest_first))
-        self._pattern = re.compile(rf"{_QUOTED}|(?<![\w@-])(?:{forms})(?![\w@-])")
+        # A line may break around a button, so the punctuation that clings to a term goes inside.
+        term = rf"\(?(?<![\w@-])(?P<form>{forms})(?![\w@-])(?:[’']s)?[),.:;]*"
+        self._pattern = re.compile(f"{_QUOTED}|{term}")
         self._anchor = anchor
         self._marked: set[Term] = set()
         self.used: dict[Term, str] = {}
@@ -39,7 +41,7 @@ class Glossary:
         """Write a sentence, with a button in place of each term that the section has not marked."""
         parts, written = [], 0
         for found in self._pattern.finditer(text):
-            if (term := self._by_form.get(found[0])) and term not in self._marked:
+            if (term := self._by_form.get(found["form"])) and term not in self._marked:
                 parts += [escape(text[written : found.start()]), self._button(term, found[0])]
                 written = found.end()
         return Markup().join([*parts, text[written:]])

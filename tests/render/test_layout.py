@@ -3,6 +3,7 @@
 import re
 import subprocess
 from shutil import which
+from string import ascii_uppercase
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ METRICS = [
     "balanced_accuracy",
     "mcc",
 ]
+CROWD = [f"model{letter}" for letter in ascii_uppercase]
 PAGES = [
     "index.html",
     "regression/index.html",
@@ -49,7 +51,7 @@ def crowded(tmp_path_factory):
     """A report whose leaderboard is wider and longer than a sheet of paper."""
     random, folder = np.random.default_rng(0), tmp_path_factory.mktemp("crowded")
     truth = np.arange(60) % 2
-    models = {f"model{at:02}": (truth * 0.3 + random.random(60) * 0.7) for at in range(26)}
+    models = {name: truth * 0.3 + random.random(60) * 0.7 for name in CROWD}
     report = reportgen.evaluate(models, None, truth, metrics=METRICS, title="Crowded", jobs=1)
     report.save(folder, name="r")
     return folder / "r"
@@ -137,13 +139,10 @@ def printed(tab, page):
 
 def test_a_wide_and_folded_table_prints_whole_under_repeated_headings(tab, crowded):
     sheets = printed(tab, crowded / "index.html")
-    texts = [[text for text, _ in sheet] for sheet in sheets]
-    assert "Model" in texts[1] and "Model" in texts[2]
-    # The last of the folded models is in both parts of the table, and the last column is not cut.
-    last = tab.run("[...document.querySelectorAll('#leaderboard details a')].at(-2).textContent")
-    words = [text for sheet in texts for text in sheet]
-    assert words[: words.index("MCC")].count(last) == 1
-    assert last in words[words.index("MCC") :]
+    words = [{text for text, _ in sheet} for sheet in sheets]
+    for heading in ("Standing", "MCC"):  # The second column and the last.
+        under = [sheet for sheet in words if {"Model", heading} <= sheet]
+        assert {*CROWD} <= set().union(*under), heading
 
 
 def test_a_models_page_prints_with_its_reports_title_and_no_tiny_text(tab, site):

@@ -118,8 +118,8 @@ addEventListener("beforeprint", () => say(""));
 if (performance.getEntriesByType("navigation")[0].type !== "reload") sessionStorage.removeItem(STORE);
 if (!isNotice) {
   addEventListener("pagehide", () => sessionStorage.setItem(STORE, JSON.stringify(currentPlace())));
-  // For coming back from a link. Any sooner, and the browser would still scroll this page.
-  addEventListener("click", () => (history.scrollRestoration = "auto"));
   const place = sessionStorage.getItem(STORE);
   if (place) returnTo(JSON.parse(place));
+  // For coming back from a link. Any sooner, and the browser would still scroll this page.
+  addEventListener("click", () => (history.scrollRestoration = "auto"));
 }

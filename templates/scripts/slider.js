@@ -30,7 +30,7 @@ function makeSlide(slider) {
 function moveCursor(path, x, y) {
   const [xScale, xShift, yScale, yShift] = path.dataset.mapping.split(" ").map(Number);
   const left = x * xScale + xShift;
-  const dot = y === null ? "" : `M${left} ${y * yScale + yShift}h0`;
+  const dot = y === null ? "" : `M${left} ${y * yScale + yShift}h.1`;
   path.setAttribute("d", path.classList.contains("line") ? `M${left} 0V1000` : dot);
 }
 

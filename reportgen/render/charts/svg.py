@@ -72,9 +72,12 @@ def _element(element: ElementTree.Element, wanted: Attributes) -> str:
 
 def _outline(path: str) -> str:
     """Write a path of straight lines briefly: a level or upright one needs one coordinate."""
-    steps, at = [], ("", "")
+    steps: list[str] = []
+    at = ("", "")
     for command, x, y in _STEP.findall(_short(path)):
-        if command == "L" and y == at[1]:
+        if command == "L" and (x, y) == at and steps[-1].startswith("M"):
+            steps.append("h.1")  # A dot. With no length at all, Firefox prints it as a streak.
+        elif command == "L" and y == at[1]:
             steps.append(f"H{x}")
         elif command == "L" and x == at[0]:
             steps.append(f"V{y}")

@@ -26,9 +26,10 @@ def parts_for_paper(table: Table) -> list[Table]:
     if sum(_width(table, place, is_wrapped=True) for place in shown) <= _PAPER_WIDTH:
         return []
     names, others = shown[: table.naming], shown[table.naming :]
+    widths = {place: _width(table, place, is_wrapped=is_wordy(table)) for place in shown}
     parts: list[list[int]] = []
     for place in others:
-        if parts and sum(_width(table, each) for each in (*parts[-1], place)) <= _PAPER_WIDTH:
+        if parts and sum(widths[each] for each in (*parts[-1], place)) <= _PAPER_WIDTH:
             parts[-1].append(place)
         else:
             parts.append([*names, place])
@@ -43,17 +44,18 @@ def parts_for_paper(table: Table) -> list[Table]:
     ]
 
 
-def _width(table: Table, place: int, is_wrapped: bool = False) -> int:
+def _width(table: Table, place: int, is_wrapped: bool) -> int:
     """Estimate the characters that a column takes, with the gap beside it."""
     column, cells = table.columns[place], [row[place] for row in (*table.rows, *table.footer)]
     widths = [_longest_word(column.label)]
     for cell in cells:
+        swatch = _SWATCH if cell.look else 0
         if column.holds == "numbers":
             widths += [len(cell.text) + 1, len(cell.note) // (2 if is_wrapped else 1)]
         elif is_wrapped:
-            widths += [_longest_word(cell.text) + _SWATCH, _longest_word(cell.note)]
+            widths += [_longest_word(cell.text) + swatch, _longest_word(cell.note)]
         else:
-            widths.append(min(max(len(cell.text) + _SWATCH, len(cell.note)), _LONGEST_WHOLE))
+            widths.append(min(max(len(cell.text) + swatch, len(cell.note)), _LONGEST_WHOLE))
     return max(widths) + _COLUMN_GAP
 
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.data.frames import TEXT
@@ -154,6 +156,7 @@ def column_digest(column: pd.Series) -> str:
         values = column.to_numpy(na_value=0) if needs_filling else column.to_numpy()
         return digest(str(values.dtype), values.tobytes(), is_gap.tobytes())
     codes, distinct = pd.factorize(column)
-    return digest(
-        codes.tobytes(), "\0".join(distinct.astype(TEXT).tolist()).encode(errors="replace")
-    )
+    texts = pa.table({"texts": distinct.astype(TEXT).array})["texts"].combine_chunks()
+    one_list = pa.LargeListArray.from_arrays([0, len(texts)], texts)
+    joined = pc.binary_join(one_list, pa.scalar("\0", texts.type))[0]
+    return digest(codes.tobytes(), memoryview(joined.as_buffer()))

@@ -12,7 +12,7 @@ import pandas as pd
 from reportgen.data.held_tables import HeldTable
 from reportgen.data.tables import Roles, read_files, tidy_frame, tidy_frames
 from reportgen.data.tables.originals import Original
-from reportgen.data.tables.reader import TypedTable
+from reportgen.data.tables.typed_tables import TypedTable
 from reportgen.errors import KeyPath, Problem, cause_of, did_you_mean
 from reportgen.spec import limits
 from reportgen.spec.composing import further_tables

@@ -5,9 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from reportgen.data.frames import TEXT
 from reportgen.evaluation.same_ids import IdMatch, loose
 from reportgen.evaluation.study import Study
 from reportgen.results.types import Finding
+
+_OF_ONE_CASE = (r"[!-@\[-~]*", r"[!-`{-~]*")
+"""Printable ASCII without capitals, and without small letters."""
 
 
 def split_findings(study: Study) -> Iterator[Finding]:
@@ -80,6 +84,10 @@ def _id_spellings(study: Study) -> Iterator[Finding]:
 
 
 def _count_spellings(cells: pd.Series) -> int:
+    # Most ids have no space and letters of one case, which is far quicker to see.
+    texts = cells.astype(TEXT).str
+    if any(texts.fullmatch(pattern, na=True).all() for pattern in _OF_ONE_CASE):
+        return 0
     return int(loose(cells.drop_duplicates()).duplicated(keep=False).sum())
 
 

@@ -27,6 +27,8 @@ def is_number_with(text: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
 
 def marks_proved_by(text: pa.ChunkedArray) -> dict[str, int]:
     """Count, for each mark, the cells that are numbers with it and not with the other."""
+    if not any(any_true(pc.match_substring(text, mark)) for mark in OTHER_MARK):
+        return {}  # Compiling the patterns would be much of the work on a small part.
     point, comma = is_number_with(text, "."), is_number_with(text, ",")
     counts = {".": pc.sum(pc.and_not(point, comma)), ",": pc.sum(pc.and_not(comma, point))}
     return {mark: count.as_py() for mark, count in counts.items() if count.as_py()}

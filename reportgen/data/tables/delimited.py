@@ -8,7 +8,6 @@ from itertools import islice
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 
 from reportgen.data.tables.backslashes import in_usual_quoting, with_doubled_quotes
 from reportgen.data.tables.cleanup import may_end_with_totals
@@ -23,9 +22,9 @@ from reportgen.data.tables.header import (
     is_empty,
     usual_width,
 )
-from reportgen.data.tables.raw import SHEET_ERRORS, RawTable, TableError, numbered_from
+from reportgen.data.tables.raw import RawTable, TableError, numbered_from
+from reportgen.data.tables.regular_lines import read_regular
 from reportgen.data.tables.roles import Roles, folded
-from reportgen.data.tables.source_column import GAP_MARKS, spellings
 from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.spec.read_options import ReadSpec
 
@@ -78,7 +77,7 @@ def read_delimited(content: bytes, source: str, options: ReadSpec, roles: Roles)
     if guessed and any(guessed[at] == pa.int64() for at in chosen) and may_hold_codes(content, sep):
         guessed = [pa.string() if kind == pa.int64() else kind for kind in guessed]
     for types in [text] if guessed in (None, text) else [guessed, text]:
-        if columns := _read_regular(
+        if columns := read_regular(
             content, start, sep, {at: types[at] for at in chosen}, len(types)
         ):
             rows = numbered_from(header.line + 1, len(columns[0]))
@@ -165,41 +164,6 @@ def _guessed_types(
 
 def _are_bare_numbers(lines: str) -> bool:
     return bool(_DIGIT.search(lines)) and not _NOT_A_BARE_NUMBER.search(lines)
-
-
-def _read_regular(
-    content: bytes, start: int, sep: str, types: dict[int, pa.DataType], width: int
-) -> list[pa.ChunkedArray] | None:
-    """Read some columns, by position, with Arrow.
-
-    Return None unless each line is one whole row with cells of these types.
-    """
-    quoted = content.find(b'"', start) >= 0
-    if sep == " " or (quoted and content.find(f'{sep} "'.encode(), start) >= 0):
-        return None
-    keys = [str(position) for position in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content)[start:]),
-            # Each block gives each column a chunk, so wide files need large blocks.
-            pyarrow.csv.ReadOptions(
-                column_names=keys, block_size=min(max(2**21, len(keys) * 2**14), 2**28)
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=sep, newlines_in_values=quoted, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types={keys[at]: kind for at, kind in types.items()},
-                include_columns=[keys[at] for at in types],
-                null_values=["", *SHEET_ERRORS, *spellings(GAP_MARKS)],
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if quoted and table.num_rows != content.count(b"\n", start, -1) + 1:
-        return None
-    return list(table.columns)
 
 
 def _read_irregular(

@@ -2,6 +2,8 @@
 
 import io
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -17,19 +19,26 @@ from reportgen.spec.read_options import ReadSpec
 def read_json_lines(content: bytes, source: str, options: ReadSpec, roles: Roles) -> RawTable:
     """Read one row from each JSON object, with a column for every key that occurs."""
     content = as_utf8(content, options.encoding, source)
-    if content.lstrip().startswith(b"["):
-        records = dict(enumerate(_decode(content, 1, source), 1))
-    else:
-        lines = enumerate(content.splitlines(), 1)
-        records = {at: _decode(line, at, source) for at, line in lines if line.strip()}
-    for at, record in records.items():
+    numbers, records = _records(content, source)
+    for at, record in zip(numbers, records, strict=True):
         if not isinstance(record, dict):
             raise TableError(source, f'row {at} is not an object such as {{"column": 1}}.')
-    keys = list(dict.fromkeys(chain.from_iterable(records.values())))
-    columns = [
-        column_of([record.get(key) for record in records.values()], options.decimal) for key in keys
-    ]
-    return RawTable(source, keys, columns, pd.Index(list(records), dtype="int64"))
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    columns = [column_of([record.get(key) for record in records], options.decimal) for key in keys]
+    return RawTable(source, keys, columns, pd.Index(numbers, dtype="int64"))
+
+
+def _records(content: bytes, source: str) -> tuple[Sequence[int], list[Any]]:
+    """Decode the rows, and give the number of each."""
+    if content.lstrip().startswith(b"["):
+        records = _decode(content, 1, source)
+        return range(1, len(records) + 1), records
+    with suppress(ValueError, RecursionError):  # One call is quickest, but tells no line numbers.
+        records = msgspec.json.Decoder().decode_lines(content)
+        if len(records) == content.count(b"\n", 0, -1) + 1:
+            return range(1, len(records) + 1), records
+    lines = {at: line for at, line in enumerate(content.splitlines(), 1) if line.strip()}
+    return list(lines), [_decode(line, at, source) for at, line in lines.items()]
 
 
 def json_with_pandas(content: bytes, source: str, options: ReadSpec) -> pd.DataFrame:

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.data.frames import from_arrow
 from reportgen.data.tables.cleanup import with_settled_names, without_empty_rows
 from reportgen.data.tables.column_types import merged, typed
 from reportgen.data.tables.content import shown
@@ -23,23 +21,13 @@ from reportgen.data.tables.raw import PADDING, RawTable, TableError, is_number, 
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.source_column import SourceColumn, joined
 from reportgen.data.tables.typed_sources import from_frame
+from reportgen.data.tables.typed_tables import TypedCells, TypedTable
 from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.errors import did_you_mean
 from reportgen.spec.read_options import ReadSpec
 
 _Parts = Sequence[tuple[PartFile | pd.DataFrame, RawTable]]
 """What one table is made of, each with its cells: a DataFrame, a file, or several files."""
-_MOST_COPIED_ROWS, _MOST_COPIED_CELLS = 100_000, 20_000_000
-
-
-@dataclass(frozen=True)
-class TypedTable:
-    """A typed frame, indexed by row number, with the file or the DataFrame that it came from."""
-
-    frame: pd.DataFrame
-    original: Original
-    unread: Sequence[str] = ()
-    """Its other columns, which nothing needs."""
 
 
 def read_files(paths: Sequence[Path], options: ReadSpec, roles: Roles) -> list[TypedTable]:
@@ -48,9 +36,10 @@ def read_files(paths: Sequence[Path], options: ReadSpec, roles: Roles) -> list[T
     refuse_shared_parts(parts)
     formats = [format_of(own[0].path, options) for own in parts.values()]
     refuse_unused_keys(options, formats, ", ".join(map(shown, paths)))
-    tables = _typed_tables(
+    cells = _typed_cells(
         [read_parts(parts[path], options, roles) for path in paths], options, roles
     )
+    tables = [each.as_table(roles) for each in cells]
     pa.default_memory_pool().release_unused()
     return tables
 
@@ -76,10 +65,10 @@ def tidy_frames(
         [(frame.copy(deep=False), without_empty_rows(from_frame(frame, source), roles))]
         for source, frame in frames.items()
     ]
-    return _typed_tables(raw, options, roles)
+    return [each.as_table(roles) for each in _typed_cells(raw, options, roles)]
 
 
-def _typed_tables(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list[TypedTable]:
+def _typed_cells(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list[TypedCells]:
     tables = _settled(raw, options, roles)
     marks = usual_marks(tables, roles)
     names = list(dict.fromkeys(name for table in tables for name in table.names))
@@ -136,7 +125,7 @@ def _typed_tables(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> lis
         has_comma = options.decimal == "," if options.decimal else is_comma_proved
         sources = [(source, table.rows) for source, table in parts]
         original = Original(sources, options, roles, has_comma, _plain_numbers(own))
-        typed_tables.append(TypedTable(_frame(cells, rows, roles), original, own[0].unread))
+        typed_tables.append(TypedCells(cells, rows, original, own[0].unread))
     return typed_tables
 
 
@@ -170,18 +159,6 @@ def _plain_numbers(parts: list[RawTable]) -> dict[str, str]:
         for table in parts
     )
     return dict(first.intersection(*others))
-
-
-def _frame(columns: dict[str, pa.ChunkedArray], rows: pd.Index, roles: Roles) -> pd.DataFrame:
-    # Long columns stay in Arrow's memory. Short ones are copied, as pandas is quicker on a block.
-    is_long = len(rows) > _MOST_COPIED_ROWS or len(rows) * len(columns) > _MOST_COPIED_CELLS
-    table = pa.table(columns)
-    frame = from_arrow(table, split_blocks=is_long) if columns else pd.DataFrame(index=rows)
-    for name in columns.keys() & {*roles.labels, *roles.ids}:
-        if pa.types.is_integer(columns[name].type) and columns[name].null_count:
-            frame[name] = pd.Int64Dtype().__from_arrow__(columns[name])
-    frame.index = rows
-    return frame
 
 
 def _refuse_unknown_columns(options: ReadSpec, names: list[str], source: str) -> None:

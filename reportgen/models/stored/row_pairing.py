@@ -1,7 +1,7 @@
 """Pairs a dataset's rows with the rows of a file of predictions: by id, or by position."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -45,6 +45,8 @@ class ById(Join):
 
     file: str
     ids: pd.Series
+    _found: dict[int, tuple[pd.DataFrame, Rows]] = field(default_factory=dict, compare=False)
+    """For each table that was asked about, the positions of all its rows."""
 
     @classmethod
     def of(cls, file: str, frame: pd.DataFrame, spec: DatasetSpec) -> "ById":
@@ -59,6 +61,10 @@ class ById(Join):
 
     def check(self, dataset: Dataset) -> None:
         """Refuse ids that are empty, repeated or not the dataset's."""
+        is_met = np.zeros(len(self.ids) + 1, bool)
+        is_met[self._positions_of_all(dataset)] = True
+        if is_met[:-1].all():  # Then each is the id of another of the dataset's rows.
+            return
         check_ids(self.file, self.ids, dataset.task.repeated_id_hint)
         spec, table = dataset.spec, dataset.table
         others = (
@@ -83,7 +89,13 @@ class ById(Join):
 
     def positions(self, dataset: Dataset, rows: Rows) -> Rows:
         """Find each row's position in the file, or -1 if it is not there."""
-        return positions_in(self.ids, dataset.frame[dataset.spec.id].iloc[rows])
+        return self._positions_of_all(dataset)[rows]
+
+    def _positions_of_all(self, dataset: Dataset) -> Rows:
+        frame = dataset.frame
+        if self._found.get(id(frame), [None])[0] is not frame:
+            self._found[id(frame)] = frame, positions_in(self.ids, frame[dataset.spec.id])
+        return self._found[id(frame)][1]
 
     def lacking(self, dataset: Dataset, rows: Rows) -> Problem:
         """Describe the mistake that these rows are not in the file."""

@@ -11,7 +11,7 @@ GALLERY := cancer deliveries iris timeseries clustering multilabel ranking forec
 # The diff shows a change that fails its gate, so it must exit with 1.
 report: .venv/has-reportgen
 	$(BIN)/reportgen build $(GALLERY:%=specs/%.yml)
-	$(BIN)/reportgen diff specs/deliveries.yml specs/deliveries-no-rain.yml \
+	$(BIN)/reportgen diff specs/deliveries.yml specs/no-rain.yml \
 		--html site/deliveries/review > /dev/null; test $$? -eq 1
 	@echo "The gallery is site/index.html"
 

@@ -71,7 +71,7 @@ JOBS = {
         {"fairlearn": "gaps"},
         people,
         [2_000],
-        [100_000],
+        [20_000],
     ),
     **sized("periods", CSV % ", time: day" + STORED, {"plain": "periods"}, dated, [5_000], [10**6]),
 }

@@ -70,6 +70,12 @@ def kind_of(column: pd.Series) -> Kind:
     return "text" if pd.Series(distinct, dtype=TEXT).str.count(r"\S+").mean() >= 2.5 else "category"
 
 
+def count_distinct(cells: pd.Series, most: int) -> int:
+    """Count a column's distinct values, up to `most`. Where it has more, a sample shows that."""
+    sample = cells.iloc[:: max(1, len(cells) // (10 * most))]
+    return most if sample.nunique() >= most else min(most, int(cells.nunique()))
+
+
 def columns_of(table: pd.DataFrame, dtype_kinds: str) -> list[str]:
     """List the columns whose NumPy kind is among some letters, such as "iu" for whole numbers."""
     dtypes = zip(table.columns.tolist(), table.dtypes, strict=True)
@@ -82,7 +88,7 @@ def numbers_in(table: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
     One conversion serves them all. On a wide table, a pandas call for each would cost far more.
     """
     names = columns_of(table, "iufb")
-    matrix = table[names].astype(float).to_numpy()
+    matrix = table[names].to_numpy(float)
     return dict(zip(names, np.ascontiguousarray(matrix.T), strict=True))
 
 

@@ -38,19 +38,21 @@ class Periods:
 
 def cut_into_periods(times: pd.Series) -> tuple[str, dict[str, Rows]]:
     """Return the unit and each period's positions; no periods if a figure would show nothing."""
-    codes, moments = pd.factorize(times, sort=True)
-    distinct = pd.Series(moments)
+    # Rows come in the order of their times, so equal ones stand together and are placed once.
+    values = times.to_numpy()
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    distinct = times.take(starts)
     ways = _by_calendar(distinct) if times.dtype.kind == "M" else _by_steps(distinct)
     fitting = [
         way
         for way in ways
         if FEWEST_PERIODS <= way.count <= min(MOST_PERIODS, len(times) / _FEWEST_USUAL_ROWS)
-        and len(np.unique(way.place(distinct))) >= max(FEWEST_PERIODS, way.count / 2)
+        and np.count_nonzero(np.bincount(way.place(distinct))) >= max(FEWEST_PERIODS, way.count / 2)
     ]
     if not fitting:
         return "", {}
     way = next((way for way in fitting if way.count * _USUAL_ROWS <= len(times)), fitting[-1])
-    places = way.place(distinct)[codes]
+    places = np.repeat(way.place(distinct).astype(np.int8), np.diff(starts, append=len(times)))
     return way.unit, {way.name(at): np.flatnonzero(places == at) for at in range(way.count)}
 
 
@@ -60,9 +62,10 @@ def written(moment: pd.Timestamp | float) -> str:
 
 
 def _by_calendar(moments: pd.Series) -> Iterator[Periods]:
-    """Yield the ways to cut sorted dates, the finest first."""
+    """Yield the ways to cut dates, the finest first."""
+    ends = moments.min(), moments.max()
     for unit, code, form in _CALENDAR:
-        first, last = (moments.iloc[end].to_period(code) for end in (0, -1))
+        first, last = (end.to_period(code) for end in ends)
 
         def place(times: pd.Series, code: str = code, first: pd.Period = first) -> Array:
             return np.asarray(times.dt.to_period(code).array.asi8 - first.ordinal)
@@ -77,8 +80,8 @@ def _by_calendar(moments: pd.Series) -> Iterator[Periods]:
 def _by_steps(
     moments: pd.Series, unit: str = "", as_number: Callable[[pd.Series], pd.Series] = pd.Series
 ) -> Iterator[Periods]:
-    """Yield the ways to cut sorted numbers, the finest first. A period is named by its start."""
-    low, high = float(moments.iloc[0]), float(moments.iloc[-1])
+    """Yield the ways to cut numbers, the finest first. A period is named by its start."""
+    low, high = float(moments.min()), float(moments.max())
     if high == low:
         return
     power = 10.0 ** floor(log10((high - low) / MOST_PERIODS))

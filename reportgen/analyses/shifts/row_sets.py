@@ -9,6 +9,7 @@ import pandas as pd
 
 from reportgen.analyses.shifts.sampling import RowSample, sampled_positions
 from reportgen.analyses.shifts.unlabelled import unlabelled_datasets
+from reportgen.data.columns import count_distinct
 from reportgen.data.dataset import Dataset, Rows
 from reportgen.evaluation.study import Study
 from reportgen.models.predictions import Array
@@ -16,6 +17,8 @@ from reportgen.results.types import TEST_SET
 
 _PERIODS = (10, 30)
 """The fewest and the most stretches that the reference is cut into, to see a column wander."""
+_MOST_MOMENTS = 10_000
+"""Enough distinct times for the most stretches."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,8 @@ def _period_length(dataset: Dataset, reference: Rows) -> float:
     if times is None:
         return 0.0
     # A longer history has both longer stretches and more of them.
-    periods = np.clip(int(1.5 * np.cbrt(len(pd.unique(times)))), *_PERIODS)
+    moments = count_distinct(pd.Series(times, copy=False), _MOST_MOMENTS)
+    periods = np.clip(int(1.5 * np.cbrt(moments)), *_PERIODS)
     return float(np.ptp(times) / periods)
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from reportgen.data.columns import count_distinct
 from reportgen.data.dataset import Rows
 from reportgen.data.labels import label_text
 from reportgen.files import digest
@@ -36,7 +37,7 @@ def slice_rows(cells: pd.DataFrame, rows: Rows, bins: Mapping[str, list[float]])
     coded = [_coded(cells[column], bins.get(column)) for column in cells.columns]
     codes = coded[0][0]
     for further, names in coded[1:]:
-        codes = np.unique(codes * len(names) + further, return_inverse=True)[1]
+        codes = pd.factorize(codes * len(names) + further, sort=True)[0]
     is_first = np.append(True, rows[1:] != rows[:-1])  # Repeated folds score a row many times.
     sizes = np.bincount(codes[is_first])
     largest = np.argsort(-sizes, kind="stable")[:MOST_SLICES]
@@ -66,13 +67,15 @@ def _coded(column: pd.Series, edges: list[float] | None) -> tuple[Rows, list[str
 def _categories(column: pd.Series) -> tuple[Rows, list[str]]:
     if column.dtype.kind == "M":
         periods = (column.dt.to_period(unit) for unit in "DMQ")
-        column = next(
-            (period for period in periods if period.nunique() <= _MOST_UNBINNED), column.dt.year
-        )
-    elif column.dtype.kind in "iuf" and column.nunique() > _MOST_UNBINNED:
+        column = next((period for period in periods if _has_few_values(period)), column.dt.year)
+    elif column.dtype.kind in "iuf" and not _has_few_values(column):
         return _binned(column, _quartiles(column.dropna().to_numpy(float)))
     codes, values = pd.factorize(column, sort=True)
     return codes, [label_text(value) for value in values]
+
+
+def _has_few_values(column: pd.Series) -> bool:
+    return count_distinct(column, _MOST_UNBINNED + 1) <= _MOST_UNBINNED
 
 
 def _quartiles(values: np.ndarray) -> list[float]:

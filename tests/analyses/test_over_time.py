@@ -52,6 +52,11 @@ def test_periods_are_those_that_a_reader_knows(times, unit, first, count):
     found, periods = cut_into_periods(pd.Series(times))
     assert (found, next(iter(periods)), len(periods)) == (unit, first, count)
     assert np.array_equal(np.concatenate(list(periods.values())), np.arange(len(times)))
+    order = np.random.default_rng(0).permutation(len(times))
+    shuffled = cut_into_periods(pd.Series(times).take(order))[1]
+    assert {name: sorted(order[rows]) for name, rows in shuffled.items()} == {
+        name: list(rows) for name, rows in periods.items()
+    }
 
 
 @pytest.mark.parametrize("times", [np.arange(40), np.repeat([1, 2], 500), np.ones(500)])

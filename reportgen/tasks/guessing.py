@@ -13,6 +13,7 @@ from reportgen.spec.rules import given
 from reportgen.spec.schema import Spec
 from reportgen.tasks.base import Task, all_tasks
 
+_TELLING_VALUES = 1_000
 MOST_UNASKED_CLASSES = 50
 
 
@@ -140,8 +141,10 @@ def _agreed(claims: list[_Claim], problems: Problems) -> Task:
 def task_of_target(target: pd.Series) -> Task:
     """Tell classes from a quantity by the target's values, or raise UnclearTask."""
     classification, regression = all_tasks()["binary"], all_tasks()["regression"]
-    distinct = target.dropna().unique()
-    numbers = pd.to_numeric(pd.Series(distinct[:1000]), errors="coerce").astype(float)
+    distinct = target.head(10 * _TELLING_VALUES).dropna().unique()
+    if len(distinct) < _TELLING_VALUES:  # Listing all of a quantity's would be slow, and needless.
+        distinct = target.dropna().unique()
+    numbers = pd.to_numeric(pd.Series(distinct[:_TELLING_VALUES]), errors="coerce").astype(float)
     if len(distinct) <= 2 or numbers.isna().mean() > 0.5:
         return classification
     is_varied = len(distinct) > min(MOST_UNASKED_CLASSES, len(target) / 2)

@@ -11,6 +11,7 @@ from reportgen.models.predictions import Array
 from reportgen.results.measures import ALL_ROWS
 from reportgen.results.notation import mid_sentence
 from reportgen.results.types import Finding
+from reportgen.stats.blocks import blocks
 from reportgen.stats.metric import Losses, Metric, Scoring
 
 _MOST_ROWS, _MOST_SHARE_OF_ROWS = 10, 0.02
@@ -60,9 +61,12 @@ def _extreme_rows(scoring: Scoring, losses: Losses) -> tuple[Rows, float]:
     most = min(_MOST_ROWS, max(2, ceil(distinct * _MOST_SHARE_OF_ROWS))) * len(sample) // distinct
     if len(values) < 10 * most:
         return np.empty(0, np.intp), 0.0
-    ordered = np.partition(values, -most)
-    usual = ordered[:-most].mean()
-    rows = np.flatnonzero(values > max(_TIMES_THE_MEAN * usual, ordered[:-most].max()))
+    highest = [np.sort(values[block])[-most - 1 :].copy() for block in blocks(len(values))]
+    last_usual, usual_rows = np.sort(np.concatenate(highest))[-most - 1], len(values) - most
+    is_lower = values < last_usual
+    total = values.sum(where=is_lower) + last_usual * (usual_rows - np.count_nonzero(is_lower))
+    rows = np.flatnonzero(values > max(_TIMES_THE_MEAN * total / usual_rows, last_usual))
+    del values  # They are made again, and may be very many.
     return rows, _share(scoring, losses, rows) if len(rows) else 0.0
 
 

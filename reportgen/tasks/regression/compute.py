@@ -1,5 +1,6 @@
 """Counts a regressor's predictions and residuals on grids, and sums them up for the captions."""
 
+from collections.abc import Callable
 from math import ceil, floor, log10
 
 import numpy as np
@@ -9,6 +10,7 @@ from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.models.predictions import Array
 from reportgen.results.arrays import Histogram
 from reportgen.results.types import FEWEST_NAMED_ROWS
+from reportgen.stats.blocks import bin_totals, blocks, mapped
 from reportgen.stats.rounding import counts, floats, round_steps
 from reportgen.tasks.regression.results import Density, ResidualArrays, ResidualSummary
 
@@ -25,13 +27,18 @@ class ResidualAnalysis(Analysis):
         """Count the rows by actual value, predicted value and residual."""
         sample, predicted = model.scoring.sample, model.scoring.predicted
         actual, weights = sample.truth, sample.weights
+        has_thirds = len(sample) >= 3 * FEWEST_NAMED_ROWS
+        if has_thirds:  # These copy the rows, so they come before the residuals take their room.
+            by_actual = _in_outer_thirds(lambda block: predicted[block], actual, weights)
+            sizes = _in_outer_thirds(
+                lambda block: np.abs(actual[block] - predicted[block]), predicted, weights
+            )
         residuals = actual - predicted
         # Residuals gather at 0, where too long a log scale would tear them apart.
         knee, residual_knee = _knee(actual, 0.25), _knee(residuals, 0.8)
         shared, by_predicted = _Cells(knee, actual, predicted), _Cells(knee, predicted)
         by_residual = _Cells(residual_knee, residuals)
-        tally = np.bincount(by_residual.of(residuals), weights, len(by_residual.edges) - 1)
-        has_thirds = len(sample) >= 3 * FEWEST_NAMED_ROWS
+        tally = bin_totals(by_residual.of(residuals), len(by_residual.edges) - 1, weights)
         yield ResidualArrays(
             predicted_by_actual=_density(actual, predicted, shared, shared),
             residual_by_predicted=_density(predicted, residuals, by_predicted, by_residual),
@@ -39,9 +46,7 @@ class ResidualAnalysis(Analysis):
             value_knee=knee,
             residual_knee=residual_knee,
             residual_summary=ResidualSummary(
-                predicted=_in_outer_thirds(predicted, actual, weights),
-                size=_in_outer_thirds(np.abs(residuals), predicted, weights),
-                middle=_middle_nine_tenths(residuals, weights),
+                predicted=by_actual, size=sizes, middle=_middle_nine_tenths(residuals, weights)
             )
             if has_thirds
             else None,
@@ -74,6 +79,9 @@ class _Cells:
 
     def of(self, values: Array) -> Array:
         """Number each value's cell."""
+        return mapped(self._of_block, values, np.int16)
+
+    def _of_block(self, values: Array) -> Array:
         steps = self._steps
         places = (self._on_scale(values) - steps[0]) * ((len(steps) - 1) / (steps[-1] - steps[0]))
         return np.asarray(places + 1e-9, np.int32).clip(0, len(steps) - 2)
@@ -83,27 +91,36 @@ class _Cells:
 
 
 def _density(x: Array, y: Array, across: _Cells, up: _Cells) -> Density:
-    rows = np.bincount(across.of(x) * len(up.edges) + up.of(y))
+    rows = bin_totals(across.of(x) * len(up.edges) + up.of(y), len(across.edges) * len(up.edges))
     cells = [(*divmod(int(cell), len(up.edges)), int(rows[cell])) for cell in np.flatnonzero(rows)]
     return Density(x_edges=across.edges, y_edges=up.edges, cells=cells)
 
 
 def _quantiles(values: Array, shares: list[float], weights: Array | None) -> list[float]:
-    return list(np.quantile(values, shares, method="inverted_cdf", weights=weights).tolist())
+    """Give quantiles of some values, which may be left in another order."""
+    found = np.quantile(
+        values, shares, overwrite_input=True, method="inverted_cdf", weights=weights
+    )
+    return list(found.tolist())
 
 
-def _in_outer_thirds(values: Array, by: Array, weights: Array | None) -> tuple[float, float]:
+def _in_outer_thirds(
+    values_of: Callable[[slice], Array], by: Array, weights: Array | None
+) -> tuple[float, float]:
     """Average values over the third of rows where `by` is lowest, and where it is highest."""
-    low, high = _quantiles(by, [1 / 3, 2 / 3], weights)
-    weights = np.ones(len(by)) if weights is None else weights
-    third = weights.sum() / 3
-
-    def mean(is_inside: Array, is_tied: Array) -> float:
-        # The rows at the cut share what is left of the third.
-        tied_share = (third - weights[is_inside].sum()) / weights[is_tied].sum()
-        return float(f"{(weights * (is_inside + tied_share * is_tied)) @ values / third:.4g}")
-
-    return mean(by < low, by == low), mean(by > high, by == high)
+    low, high = _quantiles(by.copy(), [1 / 3, 2 / 3], weights)
+    third = (len(by) if weights is None else weights.sum()) / 3
+    sizes, totals = np.zeros((2, 4))
+    for block in blocks(len(by)):
+        own = by[block]
+        parts = np.array([own < low, own == low, own > high, own == high], float)
+        if weights is not None:
+            parts *= weights[block]
+        sizes += parts.sum(axis=1)
+        totals += parts @ values_of(block)
+    # The rows at a cut share what is left of the third.
+    means = (totals[::2] + totals[1::2] * (third - sizes[::2]) / sizes[1::2]) / third
+    return float(f"{means[0]:.4g}"), float(f"{means[1]:.4g}")
 
 
 def _middle_nine_tenths(residuals: Array, weights: Array | None) -> tuple[float, float]:

@@ -17,7 +17,8 @@ def _errors(scoring: Scoring) -> Array:
 
 
 def _absolute(scoring: Scoring) -> Array:
-    return np.asarray(np.abs(_errors(scoring)))
+    errors = _errors(scoring)
+    return np.asarray(np.abs(errors, out=errors))
 
 
 def _squared(scoring: Scoring) -> Array:
@@ -59,7 +60,8 @@ def _median_ae(scoring: Scoring) -> Array:
 
 def _variance(sample: Sample, values: Array) -> Array:
     centred = values - values.mean()  # Else a large mean would swamp the digits of the spread.
-    return np.asarray(sample.mean(centred**2) - sample.mean(centred) ** 2)
+    squares = sample.total_of(lambda block: centred[block] ** 2)
+    return np.asarray(squares / sample.weight - sample.mean(centred) ** 2)
 
 
 def _share_explained(unexplained: Callable[[Scoring], Array]) -> Callable[[Scoring], Array]:

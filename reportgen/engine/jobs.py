@@ -21,12 +21,16 @@ Job = Callable[[], Any]
 Work = Generator[list[Job], list[Any], T]
 """Asks for jobs, and is sent their results. `together` runs many side by side."""
 
-_SECONDS_WORTH_NEW_WORKERS = 6
-"""Workers that cannot be forked take about two seconds to import the libraries."""
+_SECONDS_WORTH_FORKING, _SECONDS_WORTH_NEW_WORKERS = 0.6, 6
+"""A fork costs a tenth of a second in copied memory, and a new worker two seconds in imports."""
 
 
-def run_work(work: Work[T], executor: Executor) -> T:
-    """Run work to its end, and return its result."""
+def run_work(work: Work[T], executor: Executor, is_large: bool = False) -> T:
+    """Run work to its end, and return its result.
+
+    Local workers are started once the first jobs show that they will pay. For work that `is_large`
+    they are forked at once, as there may be only two jobs.
+    """
     results: Any = None
     with one_native_thread():
         while True:
@@ -35,26 +39,28 @@ def run_work(work: Work[T], executor: Executor) -> T:
             except StopIteration as finished:
                 result: T = finished.value
                 return result
-            results = _run_all(jobs, executor)
+            results = _run_all(jobs, executor, is_large)
 
 
-def _run_all(jobs: Sequence[Job], executor: Executor) -> list[Any]:
+def _run_all(jobs: Sequence[Job], executor: Executor, is_large: bool) -> list[Any]:
     first = []
     if isinstance(executor, LocalExecutor):
-        first = list(_until_workers_pay(jobs, executor.cores))
+        first = list(_until_workers_pay(jobs, executor.cores, is_large))
     rest = jobs[len(first) :]
     done = dict(_in_workers(rest, executor)) if rest else {}
     # What a worker could not do is done here: that works, or raises the error of any other build.
     return first + [done[index] if index in done else job() for index, job in enumerate(rest)]
 
 
-def _until_workers_pay(jobs: Sequence[Job], cores: int) -> Iterator[Any]:
+def _until_workers_pay(jobs: Sequence[Job], cores: int, is_large: bool) -> Iterator[Any]:
     """Run jobs in this process, until the rest are better left to this machine's workers."""
-    started = perf_counter()
+    started, enough = perf_counter(), float(_SECONDS_WORTH_NEW_WORKERS)
+    if can_fork():
+        enough = 0 if is_large else _SECONDS_WORTH_FORKING
     for count, job in enumerate(jobs):
         left = len(jobs) - count
-        seconds_left = (perf_counter() - started) / max(count, 1) * left
-        if cores > 1 and left > 1 and (can_fork() or seconds_left > _SECONDS_WORTH_NEW_WORKERS):
+        seconds_left = (perf_counter() - started) / count * left if count else 0
+        if cores > 1 and left > 1 and seconds_left >= enough:
             return
         yield job()
 

@@ -27,6 +27,7 @@ from reportgen.spec.loading import LoadedSpec
 from reportgen.usercode import UserCode
 
 _ALWAYS_LISTED = {"scikit-learn", "numpy", "pandas", "scipy"}
+_MANY_SCORED_ROWS = 3_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def assemble_report(
     """Run every model of every study, summarise them and check the gates."""
     with open_executor(studies, code, options) as executor:
         runs = run_models(studies, executor, options)
-        found = run_work(together(map(summarise_dataset, studies, runs)), executor)
+        is_large = any(len(study.layout.scored) >= _MANY_SCORED_ROWS for study in studies)
+        found = run_work(together(map(summarise_dataset, studies, runs)), executor, is_large)
     summaries = {study.dataset.name: own for study, own in zip(studies, found, strict=True)}
     datasets = {dataset: summary.result for dataset, summary in summaries.items()}
     arrays = {dataset: summary.arrays for dataset, summary in summaries.items()}

@@ -1,5 +1,6 @@
 """Scoring, discovery and importance run in workers, and give the bytes of a build in one process."""
 
+import itertools
 import os
 import threading
 from pathlib import Path
@@ -81,7 +82,7 @@ def callers(project):
 def test_local_workers_score_and_shuffle(project, callers, monkeypatch, forks):
     if not forks:
         refuse_to_fork(monkeypatch)
-    monkeypatch.setattr(jobs, "_SECONDS_WORTH_NEW_WORKERS", -1)
+    use_workers_at_once(monkeypatch)
     assert model(project.build(SPEC))["discovered"]
     assert callers("model_summary") == callers("shuffling") == {os.getpid()}
     reportgen.build("report.yml", jobs=2, out="two")
@@ -125,7 +126,8 @@ def test_dask_workers_score_discover_and_shuffle(cluster, project, callers, caps
     assert "priced" in Path("dask/report/results.json").read_text()
 
 
-def test_a_metric_that_fails_in_a_worker_gives_the_usual_error(project, callers):
+def test_a_metric_that_fails_in_a_worker_gives_the_usual_error(project, callers, monkeypatch):
+    use_workers_at_once(monkeypatch)
     error = project.error(PRICED)
     assert "price.txt" in error and project.error(PRICED, jobs=2) == error
 
@@ -142,13 +144,21 @@ def refuse_to_fork(monkeypatch):
         monkeypatch.setattr(module, "can_fork", lambda: False)
 
 
-def test_without_fork_little_work_starts_no_worker(monkeypatch):
-    refuse_to_fork(monkeypatch)
-    assert processes_of([os.getpid] * 4) == [os.getpid()] * 4
+def use_workers_at_once(monkeypatch):
+    for name in ("_SECONDS_WORTH_FORKING", "_SECONDS_WORTH_NEW_WORKERS"):
+        monkeypatch.setattr(jobs, name, 0)
+
+
+@pytest.mark.parametrize(("seconds", "done_here"), [(0.01, 4), (0.3, 1)])
+def test_workers_are_forked_only_if_the_first_job_took_long(monkeypatch, seconds, done_here):
+    if not executors.can_fork():
+        pytest.skip("This process has threads.")
+    monkeypatch.setattr(jobs, "perf_counter", itertools.count(0, seconds).__next__)
+    assert processes_of([os.getpid] * 4).count(os.getpid()) == done_here
 
 
 def test_without_fork_what_has_no_pickle_is_done_here(monkeypatch):
     refuse_to_fork(monkeypatch)
-    monkeypatch.setattr(jobs, "_SECONDS_WORTH_NEW_WORKERS", -1)
+    use_workers_at_once(monkeypatch)
     lock = threading.Lock()
     assert processes_of([lambda: lock and os.getpid()] * 2) == [os.getpid()] * 2

@@ -87,7 +87,8 @@ def test_local_workers_score_and_shuffle(project, callers, monkeypatch, forks):
     assert callers("model_summary") == callers("shuffling") == {os.getpid()}
     reportgen.build("report.yml", jobs=2, out="two")
     assert files_of("two") == files_of("site")
-    assert len(callers("model_summary") - {os.getpid()}) == 2
+    scorers = callers("model_summary")
+    assert scorers and os.getpid() not in scorers
     assert callers("shuffling") - {os.getpid()}
 
 

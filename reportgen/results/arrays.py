@@ -94,6 +94,8 @@ class FoldPicture(Record, frozen=True, kw_only=True):
     roles: list[str]
     """A string a fold and a letter a row: t(raining), v(alidation), h(eld out) or '.' (unused)."""
     folds: int
+    scored_share: float | None = None
+    """The share of a fold's rows that it is scored on, counted over all folds and rows."""
 
 
 class DatasetArrays(Extensible, frozen=True, kw_only=True):

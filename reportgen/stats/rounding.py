@@ -1,5 +1,6 @@
 """Rounds arrays and scalars as a report stores them."""
 
+from decimal import ROUND_CEILING, Context
 from math import isfinite
 from typing import Any
 
@@ -27,6 +28,17 @@ def count(value: float) -> Count:
 def counts(values: Any) -> list[Count]:
     """Round each of some weights or numbers of rows."""
     return [count(value) for value in np.asarray(values).tolist()]
+
+
+def quantile_bounds(values: Any) -> tuple[float, float]:
+    """Find what half of some values are at or below, and what nine in ten are.
+
+    Each is rounded up to the three digits that are shown, so a sentence that quotes it is true.
+    """
+    upwards = Context(prec=3, rounding=ROUND_CEILING)
+    quantiles = floats(np.quantile(values, [0.5, 0.9], method="inverted_cdf"))
+    half, most = (float(upwards.create_decimal(str(value))) for value in quantiles)
+    return half, most
 
 
 def round_steps(low: float, high: float, most: int) -> Any:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from render.reading import assert_every_figure_is_read
 from scipy import stats
 from sklearn import datasets, metrics
 from sklearn.ensemble import RandomForestClassifier
@@ -216,7 +217,9 @@ def test_the_example_specs_build_and_pass_their_gates(project, spec):
     assert report.passed
     assert all(dataset.leader for dataset in report.results.datasets.values())
     assert report.results.title in (report.folder / "index.html").read_text(encoding="utf-8")
+    assert_every_figure_is_read(report.folder)
     if spec.stem == "cancer":
+        assert (report.folder / "index.html").stat().st_size < 400_000
         assert report.per_class.query(
             "model == 'logistic' and metric == 'recall'"
         ).value.tolist() == [0.981132, 0.988889]

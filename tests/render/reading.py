@@ -1,6 +1,8 @@
 """Reading what was rendered, and making variants of a report."""
 
+import json
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
@@ -67,3 +69,37 @@ def with_model(results, model, **changes):
     return with_dataset(
         results, models=data.models | {model: replace(data.models[model], **changes)}
     )
+
+
+def readouts_in(html):
+    """For each chart of a page, its points: each has its `series`, and its texts by label."""
+    charts = []
+    for data in re.findall(r"data-readings='([^']*)'", html):
+        seen, points = [], []
+        for series, colour, _, *fields in json.loads(unescape(data)):
+            columns = [[series], [colour], *fields]
+            for column in columns:
+                seen += [entry for entry in column if isinstance(entry, str)]
+                column[:] = [seen[entry] if isinstance(entry, int) else entry for entry in column]
+            labels, *rows = zip(*fields, strict=True)
+            points += [dict(zip(labels, row, strict=True), series=columns[0][0]) for row in rows]
+        charts.append(points)
+    return charts
+
+
+def assert_every_figure_is_read(folder):
+    """Check that each chart has labelled numbers to read, and that its keys pick its series."""
+    for path in folder.rglob("*.html"):
+        for figure in re.findall(r"<figure.*?</figure>", path.read_text("utf-8"), re.DOTALL):
+            if 'class="chart"' not in figure:
+                continue
+            where = path.name, Html(figure).texts[0]
+            (points,) = readouts_in(figure)
+            assert points, where
+            for point in points:
+                texts = [text for label, text in point.items() if label and label != "series"]
+                assert re.search(r"\d", "".join(texts)), where
+            drawn = set(re.findall(r'data-series="([^"]*)"', figure))
+            keys = dict(re.findall(r'data-picks="([^"]*)".*?class="line ([ck]\d) ', figure))
+            if len(set(keys.values())) > 1:  # It has several models or classes.
+                assert keys.keys() <= drawn, where

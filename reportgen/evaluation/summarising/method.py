@@ -138,4 +138,6 @@ def fold_picture(study: Study) -> FoldPicture | None:
             if part is not None:
                 roles[part] = letter
         pictured.append(roles[rows].tobytes().decode())
-    return FoldPicture(order=order, roles=pictured, folds=len(layout.folds))
+    trained, scored = (sum(map(len, part)) for part in zip(*layout.folds, strict=True))
+    share = round(scored / (trained + scored), 6)
+    return FoldPicture(order=order, roles=pictured, folds=len(layout.folds), scored_share=share)

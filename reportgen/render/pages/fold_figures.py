@@ -20,6 +20,7 @@ from reportgen.render.charts.chart import (
 from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import DatasetView
 from reportgen.render.wording import counted, percent
+from reportgen.results.arrays import FoldPicture
 
 _ROLES = {"t": ("training", FAINT), "v": ("validation", Look("right")), "h": ("held out", INK)}
 
@@ -90,15 +91,15 @@ def fold_rows_figure(view: DatasetView) -> Figure | None:
     )
     shown = "" if len(names) == picture.folds else f"the first {len(names)} of "
     rows = f"{shown}{counted(picture.folds, 'fold')}, {view.counted(width, 'evenly spread')}"
-    return Figure("The rows of each fold", rows, chart, _how_folds_cut(picture.roles), legend)
+    return Figure("The rows of each fold", rows, chart, _how_folds_cut(picture), legend)
 
 
-def _how_folds_cut(folds: list[str]) -> str:
-    letters = "".join(folds)
+def _how_folds_cut(picture: FoldPicture) -> str:
+    folds, letters = picture.roles, "".join(picture.roles)
     if not letters.count("v"):
         return "The scored rows are too few to show at this scale."
-    share = letters.count("v") / (letters.count("v") + letters.count("t"))
-    sentence = f"Each time, about {percent(round(share, 2))} of the rows are set aside and scored"
+    share = "some" if picture.scored_share is None else percent(picture.scored_share)
+    sentence = f"On average, a fold is scored on {share} of its rows"
     if all(roles.rfind("t") < roles.find("v") for roles in folds):
         sentence += ", always later ones than those trained on"
     if "h" in letters:

@@ -133,6 +133,7 @@ class ForecastAnalysis(Analysis):
             series_resamples=series.resamples,
             series_values=series.values,
             series_spread=series.spread,
+            series_bounds=series.bounds,
             total_path=self._layout.path(scoring, percent),
             coverage_by_horizon=floats(
                 horizons.values(metrics.coverage(percent), scoring.predictions)

@@ -79,12 +79,8 @@ def path_figure(title: str, rows: str, paths: Sequence[tuple[Drawn, Path]]) -> F
         fields = [*actual_fields, Field("Forecast", path.forecast), *interval]
         marks.append(Trace(x, path.forecast, line.look, 1.4, series=line.name, fields=fields))
     y = axis_around(data.target or "", first.actual, *(path.forecast for _, path in paths), *ends)
-    actual, forecast = (sum(filter(None, values)) for values in (first.actual, first.forecast))
-    points = sum(value is not None for value in first.actual)
-    takeaway = (
-        f"The forecasts of {leader.name} average {number(forecast / points)}, "
-        f"and the actual values {number(actual / points)}."
-    )
+    actual, forecast = map(number, first.means)
+    takeaway = f"The line of {leader.name} averages {forecast}, and the actual one {actual}."
     if first.is_ragged:
         takeaway += " Not every series has every time, which also moves the sum."
     if first.overlaps:
@@ -151,9 +147,7 @@ def spread_figure(lines: Sequence[Drawn]) -> Figure | None:
     first = spreads[0][1]
     if first is None or any(line.model.dataset.data.primary != view.data.primary for line in lines):
         return None
-    half, most = (
-        next(x for x, y in zip(first.x, first.y, strict=True) if y >= share) for share in (0.5, 0.9)
-    )
+    half, most = lines[0].model.arrays.part(ForecastArrays).series_bounds or (None, None)
     chart = Chart(
         axis_around(view.metric_label, *(trace.x for trace in traces)),
         Axis("Series at or below it", -0.02, 1.02, "percent"),

@@ -77,6 +77,7 @@ class PathLayout:
             times=self._times,
             actual=self._line(scoring.sample.truth),
             forecast=self._line(scoring.predicted),
+            means=(self._mean(scoring.sample.truth), self._mean(scoring.predicted)),
             low=low,
             high=high,
             level=level and level / 100,
@@ -84,6 +85,9 @@ class PathLayout:
             is_ragged=self._is_ragged,
             overlaps=self._overlaps,
         )
+
+    def _mean(self, values: Array) -> float | None:
+        return optional(float(values[self._drawn].sum(dtype=float) / self._widths.sum()))
 
     def _line(self, values: Array) -> list[float | None]:
         means = np.bincount(self._points, values[self._drawn]) / self._widths

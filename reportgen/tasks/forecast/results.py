@@ -104,6 +104,8 @@ class Path(Record, frozen=True, kw_only=True):
     """The first time of each point."""
     actual: list[float | None]
     forecast: list[float | None]
+    means: tuple[float | None, float | None] = (None, None)
+    """The actual value's and the forecast's, over all the times."""
     low: list[float | None] = []
     high: list[float | None] = []
     level: float | None = None
@@ -128,6 +130,8 @@ class ForecastArrays(Part, frozen=True, kw_only=True):
     """By metric, a value for each of `series_rows`."""
     series_spread: Line | None = None
     """The share of series whose primary metric is at most each round value."""
+    series_bounds: tuple[float, float] | None = None
+    """What that metric is at most for half of the series, and for nine in ten."""
     total_path: Path | None = None
     coverage_by_horizon: list[float] = []
     coverage_level: float | None = None

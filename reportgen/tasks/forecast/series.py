@@ -15,7 +15,7 @@ from reportgen.results.store import rounded
 from reportgen.results.types import FEWEST_NAMED_ROWS, Subset
 from reportgen.stats.intervals import measure
 from reportgen.stats.metric import Scoring
-from reportgen.stats.rounding import floats, optional, round_steps
+from reportgen.stats.rounding import floats, optional, quantile_bounds, round_steps
 from reportgen.stats.sample import Sample
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.breakdowns import by_series, named_series
@@ -38,6 +38,7 @@ class SeriesFigures:
     worst: list[SeriesScore] = field(default_factory=list)
     ahead: int | None = None
     spread: Line | None = None
+    bounds: tuple[float, float] | None = None
 
 
 class SeriesMeasurer:
@@ -127,3 +128,4 @@ class SeriesMeasurer:
             edges = round_steps(defined[0], np.quantile(defined, 0.97, method="higher"), 60)
             shares = np.searchsorted(defined, edges, "right") / len(defined)
             found.spread = Line(x=edges.tolist(), y=floats(shares))
+            found.bounds = quantile_bounds(defined)

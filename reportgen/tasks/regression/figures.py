@@ -46,9 +46,15 @@ def _density(model: ModelView, density: Density, *labels: str) -> tuple[list[Mar
         middles.append([(edges[at] + edges[at + 1]) / 2 for at in bins])
         fields.append(bin_field(label, [edges[at] for at in bins], [edges[at + 1] for at in bins]))
     marks.append(
-        Dots(middles[0], middles[1], colour, 0, fields=[*fields, Field("Rows", counts, "count")])
+        Dots(
+            middles[0],
+            middles[1],
+            colour,
+            0,
+            fields=[*fields, Field("Predictions", counts, "count")],
+        )
     )
-    return marks, Key(f"up to {counted(most, 'row')} a cell", Look(colour), "box")
+    return marks, Key(f"up to {counted(most, 'prediction')} a cell", Look(colour), "box")
 
 
 def _shared_axis(
@@ -121,7 +127,7 @@ def residual_spread_figure(model: ModelView) -> Figure | None:
     edges, top = histogram.edges, max(heights) * 1.05
     chart = Chart(
         _residual_axis(model),
-        Axis("Weight" if model.dataset.data.weighted else "Rows", 0, top, "whole"),
+        Axis("Weight" if model.dataset.data.weighted else "Predictions", 0, top, "whole"),
         [*histogram_marks(edges, heights, model.look.colour, RESIDUAL), reference(0, 0, 0, top)],
         TALL,
     )
@@ -158,7 +164,7 @@ def residual_overlay(old: OverlaySide, new: OverlaySide) -> Figure | None:
     knee = new.model.arrays.part(ResidualArrays).residual_knee
     chart = Chart(
         axis_with_knee(RESIDUAL, knee, edges),
-        Axis("Rows below it", -0.02, 1.02, "percent"),
+        Axis("Predictions below it", -0.02, 1.02, "percent"),
         traces,
     )
     takeaway = "The steeper a line is at 0, the smaller that version’s errors."

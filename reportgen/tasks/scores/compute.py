@@ -21,7 +21,7 @@ from reportgen.spec.rules import refuse
 from reportgen.spec.schema import Spec
 from reportgen.stats.comparisons import difference
 from reportgen.stats.metric import Metric, Scoring, Undefined
-from reportgen.stats.rounding import counts, floats, round_steps
+from reportgen.stats.rounding import counts, floats, quantile_bounds, round_steps
 from reportgen.tasks.scores.checks import check_model, check_stored_scores
 from reportgen.tasks.scores.item_scores import ItemScores
 from reportgen.tasks.scores.metrics import UNSCORED, is_cost, scores_of
@@ -62,12 +62,13 @@ class ScoreAnalysis(Analysis):
             most_runs=int(runs.max(initial=0)),
             unscored=dict(_unscored(found)),
         )
-        distributions = {}
+        distributions, bounds = {}, {}
         for name, metric in self.study.metrics.items():
             values = _values(metric, model.scoring)
             if len(values := values[~np.isnan(values)]) and name != UNSCORED.name:
                 distributions[name] = _distribution(values)
-        yield Distributions(distributions=distributions)
+                bounds[name] = quantile_bounds(values)
+        yield Distributions(distributions=distributions, bounds=bounds)
 
     def analyse_runs(self, runs: Mapping[str, ModelRuns]) -> Output:
         """Set the models against each other, and point out those that leave much unscored."""

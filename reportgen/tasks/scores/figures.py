@@ -51,9 +51,7 @@ def distribution_figure(sides: Sequence[OverlaySide], metric: str) -> Figure | N
     else:
         is_lone = len(spreads) == 1 and not are_exact
         chart = _histogram(*spreads[0], metric) if is_lone else _cumulative(spreads, metric)
-        share, words = (0.5, "Half of the") if info.greater_is_better else (0.9, "Nine in ten")
-        ends = [f"{number(_reached(own, share), 2)} for {side.name}" for side, own in spreads]
-        takeaway = f"{words} items are at or below about {joined(ends, 6)}."
+        takeaway = _bounds_sentence(sides, metric, bool(info.greater_is_better))
     shape = "box" if isinstance(chart.marks[0], Boxes) else "line"
     legend = [Key(side.name, side.look, shape) for side, _ in spreads] if spreads[1:] else []  # type: ignore[arg-type]
     return Figure(f"Spread of {metric}", view.rows, chart, takeaway, legend)
@@ -70,10 +68,12 @@ def _shares(spread: Histogram) -> dict[float, float]:
     return {end: count / sum(tally) for end, count in zip(ends, tally, strict=True)}
 
 
-def _reached(spread: Histogram, share: float) -> float:
-    shares = _shares(spread)
-    totals = zip(shares, accumulate(shares.values()), strict=True)
-    return next(end for end, total in totals if total >= share - 1e-9)
+def _bounds_sentence(sides: Sequence[OverlaySide], metric: str, is_of_half: bool) -> str:
+    """Say what half of the items are at or below or, where less is better, nine in ten."""
+    at, words = (0, "Half of the") if is_of_half else (1, "Nine in ten")
+    stored = ((side, side.model.arrays.part(Distributions).bounds) for side in sides)
+    ends = [f"{number(own[metric][at])} for {side.name}" for side, own in stored if metric in own]
+    return f"{words} items are at or below {joined(ends, 6)}." if ends else ""
 
 
 def _bars(spreads: list[_Spread], values: list[float], label: str) -> Chart:

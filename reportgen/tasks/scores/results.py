@@ -45,6 +45,8 @@ class Distributions(Part, frozen=True, kw_only=True):
     distributions: dict[str, Histogram] = {}
     """By metric, each with the one series 'items'. With as many edges as counts, an edge is a
     value that items have exactly."""
+    bounds: dict[str, tuple[float, float]] = {}
+    """By metric, what half of the items are at or below, and what nine in ten are."""
 
 
 class Duel(Record, frozen=True, kw_only=True):

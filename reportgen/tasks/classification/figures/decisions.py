@@ -133,8 +133,8 @@ def cost_figure(model: ModelView) -> Figure | None:
     ]
     legend = [model.key()]
     takeaway = (
-        f"The cost is lowest, at {number(sweep.costs[lowest])}, near "
-        f"{exact(sweep.thresholds[lowest])}{_at_operating_point(sweep)}. "
+        f"Of the thresholds drawn, {exact(sweep.thresholds[lowest])} gives the lowest cost, "
+        f"{number(sweep.costs[lowest])}{_at_operating_point(sweep)}. "
         "A threshold picked on these rows would flatter the model."
     )
     if sweep.operating is not None:

@@ -18,7 +18,7 @@ from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import ModelView, class_looks
 from reportgen.render.wording import SCALE_LABELS, exact, percent, quoted
 from reportgen.results.notation import number
-from reportgen.tasks.classification.results import ClassArrays
+from reportgen.tasks.classification.results import ClassArrays, Sweep
 
 _NARROW = 0.3
 """Calibration bins that span less than this get axes of their own size."""
@@ -48,8 +48,6 @@ def distribution_figure(model: ModelView) -> Figure | None:
     if sweep.operating is not None and histogram.edges[0] <= sweep.operating <= histogram.edges[-1]:
         marks.append(reference(sweep.operating, sweep.operating, 0, top))
         legend.append(Key("threshold", REFERENCE, note=exact(sweep.operating)))
-    overlap = sum(map(min, zip(*shares.values(), strict=True)))
-    takeaway = f"The two classes’ histograms overlap by {percent(overlap)}."
     chart = Chart(
         axis_around(label, histogram.edges),
         Axis("Share of the class", 0, top, "percent"),
@@ -57,9 +55,24 @@ def distribution_figure(model: ModelView) -> Figure | None:
     )
     if len(shares) == 1:
         takeaway = f"All of these rows are {quoted(next(iter(shares)))}."
+    else:
+        takeaway = _shares_reaching(sweep, model.dataset.data.positive)
     if histogram.has_outliers:
         takeaway += " The bins at the ends also hold the few scores beyond them."
     return Figure("Scores by class", model.dataset.rows, chart, takeaway, legend)
+
+
+def _shares_reaching(sweep: Sweep, positive: str | None) -> str:
+    """Say how much of each class reaches the threshold, or else the one that parts them best."""
+    positives = sweep.positives - sweep.invalid_positives or 1
+    negatives = sweep.negatives - sweep.invalid_negatives or 1
+    counts = zip(sweep.thresholds, sweep.true_positives, sweep.false_positives, strict=True)
+    shares = {cut: (hits / positives, alarms / negatives) for cut, hits, alarms in counts}
+    cut = sweep.operating
+    if cut is None:
+        cut = max(shares, key=lambda other: abs(shares[other][0] - shares[other][1]))
+    own, others = map(percent, shares[cut])
+    return f"{own} of the {quoted(positive)} rows reach {exact(cut)}, and {others} of the others."
 
 
 def calibration_figure(model: ModelView) -> Figure | None:
@@ -80,7 +93,7 @@ def calibration_figure(model: ModelView) -> Figure | None:
             Field(f"{x_label}, mean of a bin", [x]),
             "y",
             interval,
-            Field("Rows in the bin", [rows], "count"),
+            Field("Predictions in the bin", [rows], "count"),
         ]
         marks.append(Dots([x], [y], colour, size, fields=fields))
     y_label = "Share correct" if positive is None else f"Share that is {quoted(positive)}"

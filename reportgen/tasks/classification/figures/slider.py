@@ -168,8 +168,8 @@ def _trade_off(model: ModelView, sweep: Sweep, outcomes: list[BinaryCounts], sta
     marks.append(Cursor("threshold", places[start], None, is_line=True))
     best = max(range(len(outcomes)), key=lambda place: scores["F1"][place] or 0.0)
     takeaway = (
-        f"F1 peaks at {number(scores['F1'][best])} near {exact(sweep.thresholds[best])}; "
-        "a threshold picked on these rows would flatter the model."
+        f"Of the thresholds drawn, {exact(sweep.thresholds[best])} gives the best F1, "
+        f"{number(scores['F1'][best])}; a threshold picked on these rows would flatter the model."
     )
     chart = Chart(x, unit_axis("Score"), marks, height=TALL)
     legend = [*(Key(name, look) for name, look in looks.items()), Key("threshold", INK)]

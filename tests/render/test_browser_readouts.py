@@ -66,7 +66,7 @@ def test_the_mouse_and_the_keys_read_scikit_learns_curve(tab, one_file):
     assert tab.run(DIMMED) == [ODD]
     tab.press(ROC, "Escape")
     assert tab.run(READOUT) == tab.run(DIMMED) == []
-    stops = f"""[...document.querySelector("{ROC}").parentElement.querySelectorAll(":not(a)")]
+    stops = f"""[...document.querySelector("{ROC}").parentElement.querySelectorAll(":not(figcaption *)")]
         .filter((part) => part.tabIndex >= 0).map((part) => part.className)"""
     assert tab.run(stops) == ["chart"]
 

@@ -43,6 +43,9 @@ def fold_scores_figure(view: DatasetView) -> Figure | None:
         y = [place + 0.4 * ((n + 0.5) / len(folds) - 0.5) for n in range(len(folds))]
         numbers = Field("Fold", range(1, len(folds) + 1), "count")
         fields: Fields = [numbers, "x", Field("Mean of the folds", [mean] * len(folds))]
+        # The line leads the eye from a model's name to its dots.
+        span = (min(values), max(values), place, place)
+        marks.append(segments([span], Look(model.look.colour), 0.6, model.name))
         size = 7 if len(values) <= 20 else 4
         marks.append(Dots(folds, y, model.look.colour, size, 0.8, model.name, fields))
         marks.append(segments([(mean, mean, place - 0.3, place + 0.3)], INK, 2.0, model.name))

@@ -31,7 +31,8 @@ def read_parquet(content: pa.NativeFile, source: str, options: ReadSpec, roles: 
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(content, buffer_size=_BYTES_PER_READ)
+        # Reading ahead would hold the stored bytes of all the columns beside their cells.
+        file = pyarrow.parquet.ParquetFile(content, buffer_size=_BYTES_PER_READ, pre_buffer=False)
         present = file.schema_arrow.names
         unread = unused_columns(present, file.metadata.num_rows, roles)
         chosen = _others(present, unread) if unread else None

@@ -116,7 +116,9 @@ def measure_many_slices(study: Study, runs: ModelRuns) -> Work[Measures]:
     if len(by_scope) < _SLICES_WORTH_WORKERS:
         return {}
     scored = NoisyPredictions.scored(study, runs)
-    found = yield [partial(scored.measure, requests) for requests in by_scope.values()]
+    first, *others = by_scope.values()
+    # The first makes the draws and imports the libraries here, once for all the workers.
+    found = [scored.measure(first), *(yield [partial(scored.measure, own) for own in others])]
     return {scope: own[scope] for scope, own in zip(by_scope, found, strict=True)}
 
 

@@ -107,8 +107,8 @@ def _since_table(versions: Versions, to_last: Sequence[Comparison]) -> Table | N
         [
             Cell(f"Since {tag}", f"No. {numbers[tag]}", numbers[tag], href=href),
             Cell(" ".join([summary.verdict, *summary.caveats])),
-            Cell(summary.sizes or DASH),
-            Cell(summary.gates or DASH, tone=summary.gates_tone),
+            Cell(summary.sizes),
+            Cell(summary.gates, tone=summary.gates_tone),
         ]
         for tag, href, summary in to_last
     ]

@@ -152,9 +152,9 @@ def use_workers_at_once(monkeypatch):
 
 @pytest.mark.parametrize(("seconds", "done_here"), [(0.01, 4), (0.3, 1)])
 def test_workers_are_forked_only_if_the_first_job_took_long(monkeypatch, seconds, done_here):
-    if not executors.can_fork():
-        pytest.skip("This process has threads.")
+    monkeypatch.setattr(jobs, "can_fork", lambda: True)
     monkeypatch.setattr(jobs, "perf_counter", itertools.count(0, seconds).__next__)
+    monkeypatch.setattr(jobs, "_in_workers", lambda rest, _: enumerate(["worker"] * len(rest)))
     assert processes_of([os.getpid] * 4).count(os.getpid()) == done_here
 
 

@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,8 @@ from xgboost import XGBClassifier
 
 import reportgen
 from reportgen.data.labels import Labels
+from reportgen.engine.executors import LocalExecutor
 from reportgen.engine.threads import one_thread
-from reportgen.engine.workers import can_fork
 from reportgen.models.fitted import Fitted
 from reportgen.tasks.base import all_tasks
 
@@ -108,7 +109,8 @@ def test_a_forest_that_proves_to_have_no_randomness_reports_none(project):
 def test_leaving_one_out_predicts_the_training_rows_of_few_folds(project, monkeypatch):
     save(table(60))
     calls = calls_of(monkeypatch, linear_model.LogisticRegression, "predict_proba")
-    results = project.build(DATA + "models: {m: LogisticRegression}\nsplit: false\ncv: LeaveOneOut")
+    keys = "split: false\ncv: LeaveOneOut\nseeds: 1"
+    results = project.build(DATA + "models: {m: LogisticRegression}\n" + keys)
     assert [len(X) for _, X in calls].count(59) == 20
     assert 0.5 < model(results)["cv"]["roc_auc"]["train"] <= 1
 
@@ -122,8 +124,10 @@ def test_a_large_forest_uses_threads_and_gives_the_same_bytes(project, monkeypat
         DATA + f"models: {{m: {{class: RandomForestClassifier, params: {params}}}}}\n"
         "cv: false\ndiscover: false"
     )
-    if not can_fork():
-        pytest.skip("Only a forked worker can be watched.")
+    pool = LocalExecutor.pool  # The fits are planned for two cores, and run here to be watched.
+    monkeypatch.setattr(
+        LocalExecutor, "pool", lambda own, start: pool(replace(own, cores=1), start)
+    )
     build = _forest._parallel_build_trees
 
     def watched(*given, **keys):

@@ -15,7 +15,7 @@ from reportgen.render.cells import metric_places
 from reportgen.render.charts.chart import GREY, INK, Look, nth_class_look, nth_look
 from reportgen.render.wording import counted
 from reportgen.results.arrays import DatasetArrays, ModelArrays
-from reportgen.results.notation import mid_sentence, to_places
+from reportgen.results.notation import decimals_of_change, mid_sentence, to_places
 from reportgen.results.types import BASELINE, DatasetResult, GateOutcome, ModelResult, Results
 
 MOST_FEATURED = 6
@@ -224,6 +224,16 @@ class DiffView:
         """List the changes on whole sets of rows, without the baseline's unless it is alone."""
         overall = [change for change in self.diff.changes if change.model != BASELINE]
         return (overall or self.diff.changes) + self.diff.external_changes
+
+    def places(self, change: Change) -> int | None:
+        """Choose a change's decimals: those of its model's overall change in that metric."""
+        whole = self._overall.get((change.dataset, change.model, change.metric), change)
+        like = change if change.gap or change.ratio else whole
+        return decimals_of_change(like.before, like.after)
+
+    @cached_property
+    def _overall(self) -> dict[tuple[str, str, str], Change]:
+        return {(own.dataset, own.model, own.metric): own for own in self.diff.changes}
 
     def name(self, entry: "_OfModel") -> str:
         """Name the model that an entry is about."""

@@ -82,10 +82,10 @@ def with_interval(estimate: Estimate, places: int | None = None) -> str:
     return f"{value} (95% interval {low} to {high})"
 
 
-def old_and_new(before: float | None, after: float | None, between: str = "to") -> str:
+def old_and_new(before: float | None, after: float | None) -> str:
     """Write a change's two scores as its table does, as in '0.845 to 0.780'."""
     places = decimals_of_change(before, after)
-    return f"{to_places(before, places)} {between} {to_places(after, places)}"
+    return f"{to_places(before, places)} to {to_places(after, places)}"
 
 
 def counted(amount: Count, noun: str, plural: str = "") -> str:

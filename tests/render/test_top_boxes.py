@@ -126,6 +126,16 @@ def test_gates_on_an_error_speak_of_worse_and_better_not_of_drops(project, sides
     assert not result.gates.message.str.contains("drop|unclear").any()
 
 
+def test_a_slice_that_got_worse_is_named_once_and_is_no_plain_ok(project):
+    rows = np.arange(1000)
+    y, plan = rows % 2, np.where(rows < 500, "a", "b")
+    save({"y": y, "plan": plan, "old": y ^ (rows >= 850), "new": y ^ (rows < 150)})
+    rest = "metrics: [accuracy]\ngates: [{metric: accuracy, min: 0.5}]"
+    old, new = (STORED % ("slices: [plan]", f"predicted: {side}") + rest for side in ("old", "new"))
+    top = diff_of(project, old, new).markdown().partition("<details>")[0]
+    assert "Check before you merge" in top and top.count("from 1.000 to 0.700") == 1
+
+
 def test_a_dropped_column_is_one_edit_and_every_form_names_metrics_alike(project):
     random = np.random.default_rng(0)
     signal, other = random.normal(size=(2, 400))

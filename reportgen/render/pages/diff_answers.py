@@ -7,8 +7,8 @@ from reportgen.diffs.records import Change, Edit
 from reportgen.render.cells import change_cell
 from reportgen.render.sections import all_sections
 from reportgen.render.views import DiffView
-from reportgen.render.wording import counted, old_and_new, quoted, shortened
-from reportgen.results.notation import decimals_of_change, mid_sentence
+from reportgen.render.wording import counted, quoted, shortened
+from reportgen.results.notation import mid_sentence, to_places
 from reportgen.results.types import BASELINE, Estimate
 
 _MOST_NAMED = 3
@@ -56,7 +56,7 @@ def sizes_in_brief(view: DiffView) -> str:
     for change in clear or unclear:
         firsts.setdefault(view.name(change), change)
     shown = dict.fromkeys([*gated, *firsts.values(), *clear])
-    return _first_few([f"{view.name(own)}: {_size(own)}" for own in shown], "other change")
+    return _first_few([f"{view.name(own)}: {_size(view, own)}" for own in shown], "other change")
 
 
 def _first_few(clauses: list[str], noun: str) -> str:
@@ -91,15 +91,20 @@ def _edit(edit: Edit) -> str:
     return f"{edit.what} {before} → {after}"
 
 
-def _size(change: Change) -> str:
+def _size(view: DiffView, change: Change) -> str:
     on_set = "" if change.set is None else f" on {change.set}"
     remark = ""
     if change.verdict == "unclear":
         remark = ", not tested" if change.low is None else ", within noise"
     delta = Estimate(value=change.delta, low=change.low, high=change.high)
-    size = change_cell(delta, None).written(decimals_of_change(change.before, change.after))
-    scores = old_and_new(change.before, change.after, "→")
+    size = change_cell(delta, None).written(view.places(change))
+    scores = _scores(view, change, "→")
     return f"{mid_sentence(change.label)}{on_set} {scores} ({size.text}{remark})"
+
+
+def _scores(view: DiffView, change: Change, between: str) -> str:
+    before, after = (to_places(own, view.places(change)) for own in (change.before, change.after))
+    return f"{before} {between} {after}"
 
 
 def _places(view: DiffView) -> str:
@@ -117,10 +122,12 @@ def _places(view: DiffView) -> str:
         place = "In the slice " + quoted(f"{worst.slice}: {worst.slice_value}")
         if worst.class_name is not None:
             place = f"For the {diff.class_word} {quoted(worst.class_name)}"
-        sentences.append(
-            f"{place}, the {mid_sentence(worst.label)} of {view.name(worst)} worsened from "
-            f"{old_and_new(worst.before, worst.after)}."
-        )
+        scores = _scores(view, worst, "to")
+        if not any(scores in text for text in sentences):  # The search may have found it too.
+            sentences.append(
+                f"{place}, the {mid_sentence(worst.label)} of {view.name(worst)} worsened from "
+                f"{scores}."
+            )
     if worse[1:]:
         others = counted(len(worse) - 1, "other score")
         kinds = f"{diff.class_word} or slice" if diff.class_changes else "slice"

@@ -11,7 +11,7 @@ from reportgen.render.sections import all_sections
 from reportgen.render.views import DiffView
 from reportgen.render.wording import because, joined
 from reportgen.results.measures import Scope
-from reportgen.results.notation import decimals_of_change, mid_sentence, visible
+from reportgen.results.notation import mid_sentence, visible
 
 _MOST_NAMED_MODELS, _MOST_UNSETTLED = 3, 2
 _ROUGHEST = 20
@@ -35,9 +35,11 @@ def diff_top_box(view: DiffView, is_proposed: bool = True) -> TopBox:
     if not diff.gates:
         advice = ", so whether to merge is up to you" if is_proposed else ""
         details.append(f"No gate was checked{advice}.")
+    in_parts = (*diff.slice_changes, *diff.class_changes, *diff.gap_changes)
     needs_care = (
         unsettled
         or diff.caveats
+        or any(change.verdict == "worse" for change in in_parts)
         or any(gate.unsettled for gate in diff.gates)
         or any(change.verdict in ("worse", "incomparable") for change in changes)
     )
@@ -115,7 +117,7 @@ def _unsettled(view: DiffView, changes: Sequence[Change]) -> Iterator[str]:
             ):
                 first.setdefault(view.name(change), change)
     for name, change in list(first.items())[:_MOST_UNSETTLED]:
-        places = decimals_of_change(change.before, change.after)
+        places = view.places(change)
         drop, most = (visible(size or 0.0, places) for size in (change.drop, change.largest_drop))
         doubt = "real" if most == drop else f"up to {most} worse"
         rows = view.diff.row_names[1] if change.with_folds else f"test {view.diff.row_names[1]}"

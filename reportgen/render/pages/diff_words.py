@@ -30,7 +30,7 @@ from reportgen.render.pages.score_tables import gate_blocks
 from reportgen.render.sections import all_sections
 from reportgen.render.views import DiffView
 from reportgen.render.wording import counted, joined
-from reportgen.results.notation import DASH, decimals_of_change, mid_sentence, plural
+from reportgen.results.notation import DASH, mid_sentence, plural
 from reportgen.results.types import Estimate
 
 _VERDICTS: dict[str, tuple[str, Tone, str]] = {
@@ -187,7 +187,7 @@ def _changes_table(
         has_interval = change.low is not None and change.high is not None
         if change.verdict == "unclear" and not has_interval:
             words = "not tested"
-        places = decimals_of_change(change.before, change.after)
+        places = view.places(change)
         was = "" if change.old_model is None else f"was {change.old_model}"
         reason = change.reason or _rows_behind(change)
         delta = Estimate(value=change.delta, low=change.low, high=change.high, reason=reason)

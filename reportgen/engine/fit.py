@@ -1,6 +1,6 @@
 """Defines the unit of work: fit this estimator on these rows, and predict those."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -86,3 +86,18 @@ def together(
             return [results[index] for index in running]
         outcomes = iter((yield [fit for fits in asked.values() for fit in fits]))
         answers = {index: [next(outcomes) for _ in fits] for index, fits in asked.items()}
+
+
+def run_rounds(
+    procedure: Generator[list[Asked], list[Answer], T],
+    answer: Callable[[list[Asked]], list[Answer]],
+) -> T:
+    """Answer each round of a procedure, and return its result."""
+    answers: Any = None
+    while True:
+        try:
+            asked = procedure.send(answers)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+        answers = answer(asked)

@@ -10,6 +10,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 from reportgen.engine.executors import Executor, LocalExecutor
+from reportgen.engine.fit import run_rounds
 from reportgen.engine.packing import NotSent
 from reportgen.engine.threads import one_native_thread
 from reportgen.engine.workers import WorkerDiedError, WorkerFailedError, can_fork
@@ -31,15 +32,8 @@ def run_work(work: Work[T], executor: Executor, is_large: bool = False) -> T:
     Local workers are started once the first jobs show that they will pay. For work that `is_large`
     they are forked at once, as there may be only two jobs.
     """
-    results: Any = None
     with one_native_thread():
-        while True:
-            try:
-                jobs = work.send(results)
-            except StopIteration as finished:
-                result: T = finished.value
-                return result
-            results = _run_all(jobs, executor, is_large)
+        return run_rounds(work, lambda jobs: _run_all(jobs, executor, is_large))
 
 
 def _run_all(jobs: Sequence[Job], executor: Executor, is_large: bool) -> list[Any]:

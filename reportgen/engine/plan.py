@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from reportgen.cache import Cache
 from reportgen.data.dataset import Rows
 from reportgen.engine.ensembles import gains_from_threads, size_parameter
 from reportgen.engine.executors import Executor, LocalExecutor, Pool
-from reportgen.engine.fit import Fit, FitBatch, Outcome, Procedure
+from reportgen.engine.fit import Fit, FitBatch, Outcome, Procedure, run_rounds
 from reportgen.engine.fitting import fit_runner
 from reportgen.engine.run_options import Progress
 from reportgen.engine.shared_steps import KeptSteps, step_hashes, worth_keeping
@@ -45,18 +45,14 @@ class Plan:
 
     def run(self, procedure: Procedure[T]) -> T:
         """Run a procedure to its end, round by round, and return its result."""
-        outcomes: Any = None
         with ExitStack() as stack:
-            while True:
-                try:
-                    fits = procedure.send(outcomes)
-                except StopIteration as finished:
-                    result: T = finished.value
-                    return result
-                keyed = [(self._key(fit, fit.recipe.key), fit) for fit in fits]
-                self._complete(keyed, stack)
-                self._raise_failures(keyed)
-                outcomes = [self._outcomes[key] for key, _ in keyed]
+            return run_rounds(procedure, partial(self._answer, stack))
+
+    def _answer(self, stack: ExitStack, fits: list[Fit]) -> list[Outcome]:
+        keyed = [(self._key(fit, fit.recipe.key), fit) for fit in fits]
+        self._complete(keyed, stack)
+        self._raise_failures(keyed)
+        return [self._outcomes[key] for key, _ in keyed]
 
     def _key(self, fit: Fit, recipe_key: str) -> str:
         for rows in (fit.train, *fit.predict):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from reportgen.engine.executors import Executor, LocalExecutor
-from reportgen.engine.fit import Procedure, together
+from reportgen.engine.fit import Procedure, run_rounds, together
 from reportgen.engine.run_options import RunOptions
 from reportgen.evaluation.predicting.runs import ModelRuns, run_model
 from reportgen.evaluation.predicting.training import SharedRows
@@ -34,10 +34,7 @@ def run_fits(
     procedure = together(_of_study(study) for study in studies)
     training = [study for study in studies if any(model.recipe for model in study.models)]
     if not training:
-        try:
-            next(procedure)
-        except StopIteration as finished:
-            return list(finished.value)
+        return run_rounds(procedure, lambda fits: [])  # Constants ask for none.
     from reportgen.engine.plan import Plan
 
     datasets = {study.dataset.name: study.examples for study in training}

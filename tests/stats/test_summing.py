@@ -149,6 +149,7 @@ def test_so_is_a_function_of_scikit_learns_with_params(task, listed, output, wei
         check(values, partial(function, **params), scoring, answers)
 
 
+@pytest.mark.heavy
 def test_so_it_is_for_sets_of_labels(calls):
     random = np.random.default_rng(0)
     truth, given = random.random((2, 80, 4)) < [0.5, 0.3, 0.2, 0.1]
@@ -168,6 +169,7 @@ def test_so_it_is_for_sets_of_labels(calls):
     assert len(calls) < 30
 
 
+@pytest.mark.heavy
 def test_a_keyword_that_no_formula_follows_is_left_to_the_function(calls):
     scoring, params = case("multiclass", False, rows=20_000), {"labels": [1], "average": "macro"}
     values = calling(sk.f1_score, params, lambda own: (own.sample.truth, own.predicted), [], "f")(

@@ -70,3 +70,18 @@ def test_logits_rank_each_class_however_sure_they_are(project, sharpness):
         ]
         assert [curves.roc_auc, curves.average_precision] == pytest.approx(areas, abs=1e-3)
         assert np.trapezoid(curves.roc.y, curves.roc.x) == pytest.approx(curves.roc_auc, abs=1e-4)
+
+
+@pytest.mark.heavy
+def test_a_learning_curve_of_labels_leaves_one_of_scores_its_scores(project):
+    saved("rows", *drawn(420, 21))
+    spec = """
+        datasets: {d: {path: rows.parquet, target: y}}
+        models: {m: GaussianNB}
+        cv: 2
+        discover: false
+        metrics: [%s]
+    """
+    for metric in ("accuracy", "log_loss"):
+        curve = model(project.build(spec % metric))["learning_curve"]
+        assert len(curve["validation"]) > 2 and None not in curve["validation"]

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_MOST_THREADS, _FEWEST_CELLS = 8, 2_000_000
+_MOST_THREADS, _FEWEST_CELLS = 8, 1_000_000
 
 
 def in_threads(

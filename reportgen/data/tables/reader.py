@@ -1,7 +1,6 @@
 """Turns files, or a user's DataFrame, into typed frames."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +24,7 @@ from reportgen.data.tables.typed_tables import TypedCells, TypedTable
 from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.errors import did_you_mean
 from reportgen.spec.read_options import ReadSpec
+from reportgen.threads import in_threads
 
 _Parts = Sequence[tuple[PartFile | pd.DataFrame, RawTable]]
 """What one table is made of, each with its cells: a DataFrame, a file, or several files."""
@@ -112,9 +112,8 @@ def _typed_cells(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list
             cells = column.text
         return {at: cells[span] for at, (_, span) in zip(parts, column.spans(), strict=True)}
 
-    # Arrow works without the interpreter's lock. The first column's error is the one raised.
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-        columns = dict(zip(places, pool.map(typed_parts, places), strict=True))
+    size = sum(len(table.rows) * len(table.names) for table in tables)
+    columns = dict(zip(places, in_threads(typed_parts, places, size), strict=True))
     typed_tables, end = [], 0
     for parts in raw:
         start, end = end, end + len(parts)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from reportgen.data.tables.content import as_utf8, read_content, shown
 from reportgen.data.tables.raw import NoRows, RawTable, TableError, cast_or_none
 from reportgen.data.tables.roles import Roles
 from reportgen.spec.read_options import ReadSpec
+from reportgen.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ _LAYOUTS = {
     6: _Layout("QUERY Q0 ITEM RANK SCORE NAME", {"query": 0, "item": 2, "rank": 3, "score": 4}),
 }
 _NUMBER_TYPES = {"relevance": pa.int64(), "rank": pa.int64(), "score": pa.float64()}
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES, _BYTES_IN_A_CELL = 2**18, 5
 _LINE = re.compile(rb"[^\s,]+\s+(Q?0|[0-9.]+)\s+\S+\s+-?[0-9]+(\s+[-+.0-9eE]+\s+\S+)?")
 
 
@@ -49,14 +49,13 @@ def fields_in_line(path: Path) -> int | None:
 def read_trec(content: bytes, source: str, options: ReadSpec, roles: Roles) -> RawTable:
     """Split each line at its spaces and tabs. The number of fields tells judgements from a run."""
     content = as_utf8(content, options.encoding, source)
-    # Arrow works without the interpreter's lock.
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-        marks, counts, parts = zip(*pool.map(_split, _blocks(content)), strict=True)
-        numbers = np.flatnonzero(np.concatenate(marks)) + 1
-        if not len(numbers):
-            raise NoRows(source, "there are no rows of data.")
-        layout = _layout_of(np.concatenate(counts), numbers, source)
-        columns = list(pool.map(partial(_column, parts), layout.columns))
+    cells = len(content) // _BYTES_IN_A_CELL
+    marks, counts, parts = zip(*in_threads(_split, _blocks(content), cells), strict=True)
+    numbers = np.flatnonzero(np.concatenate(marks)) + 1
+    if not len(numbers):
+        raise NoRows(source, "there are no rows of data.")
+    layout = _layout_of(np.concatenate(counts), numbers, source)
+    columns = in_threads(partial(_column, parts), layout.columns, cells)
     return RawTable(source, list(layout.columns), columns, pd.Index(numbers))
 
 

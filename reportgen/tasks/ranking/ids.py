@@ -1,7 +1,7 @@
 """Compares and orders the ids of queries and items as text, as trec_eval does."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from reportgen.data.dataset import Rows
 from reportgen.data.tables.raw import as_text
 from reportgen.errors import Problem
 from reportgen.models.predictions import Array
+from reportgen.threads import in_threads
 
 _PARTS = 8
 
@@ -37,7 +38,8 @@ def tie_order(lists: Rows, items: pa.Array) -> tuple[Rows, Array]:
     Also tell of each sorted row whether it repeats the one before.
     """
 
-    def sort_between(first: int, end: int) -> tuple[Rows, Array]:
+    def sort_between(span: tuple[int, int]) -> tuple[Rows, Array]:
+        first, end = span
         rows = np.flatnonzero((first <= lists) & (lists < end))
         table = pa.table({"list": lists[rows], "item": items.take(rows)})
         rows = rows[pc.sort_indices(table, [("list", "ascending"), ("item", "descending")])]
@@ -47,10 +49,8 @@ def tie_order(lists: Rows, items: pa.Array) -> tuple[Rows, Array]:
         )
         return rows, is_repeat
 
-    # Ranges of lists are sorted side by side, as Arrow works without the interpreter's lock.
     edges = np.linspace(0, lists.max(initial=0) + 1, _PARTS + 1).astype(int)
-    with ThreadPoolExecutor(min(pa.cpu_count(), _PARTS)) as pool:
-        orders, repeats = zip(*pool.map(sort_between, edges[:-1], edges[1:]), strict=True)
+    orders, repeats = zip(*in_threads(sort_between, pairwise(edges), 2 * len(lists)), strict=True)
     return np.concatenate(orders), np.concatenate(repeats)
 
 

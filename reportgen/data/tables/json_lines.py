@@ -33,7 +33,8 @@ def _records(content: bytes, source: str) -> tuple[Sequence[int], list[Any]]:
     if content.lstrip().startswith(b"["):
         records = _decode(content, 1, source)
         return range(1, len(records) + 1), records
-    with suppress(ValueError, RecursionError):  # One call is quickest, but tells no line numbers.
+    # One call is quickest, but tells no line numbers.
+    with suppress(ValueError, msgspec.DecodeError, RecursionError):
         records = msgspec.json.Decoder().decode_lines(content)
         if len(records) == content.count(b"\n", 0, -1) + 1:
             return range(1, len(records) + 1), records

@@ -36,7 +36,7 @@ class PageProcess(Workers):
 
 
 def get_ready_to_draw() -> None:
-    """Import the code of pages, load matplotlib with its font, and compile the templates."""
+    """Import the code of pages, load matplotlib, and compile the templates."""
     from reportgen import registry
     from reportgen.render.charts.chart import Chart, unit_axis
     from reportgen.render.charts.pictures import drawn

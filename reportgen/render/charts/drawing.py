@@ -5,10 +5,9 @@ times as long to make as all the rest.
 """
 
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -18,7 +17,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.text import Text
 from matplotlib.transforms import Bbox, BboxTransform, IdentityTransform
 from numpy.typing import NDArray
 
@@ -36,21 +34,14 @@ from reportgen.render.charts.chart import (
 )
 from reportgen.render.charts.readouts import readouts
 from reportgen.render.charts.shapes import Area, Shape, inset_shapes, rectangle, shapes_of
-from reportgen.render.charts.svg import Attributes, Box, restyled
+from reportgen.render.charts.svg import Attributes, Box, Label, restyled
 from reportgen.render.charts.ticks import ticks
 from reportgen.render.wording import one_line, shortened
 
 WIDTH = 360
 _LETTER_WIDTH = 7
 _LABEL_HEIGHT = 18
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "reportgen",
-    "font.family": "DejaVu Sans",
-    "text.parse_math": False,
-    "text.hinting": "no_hinting",
-    "path.simplify_threshold": 0.25,
-}
+_STYLE = {"svg.hashsalt": "reportgen", "path.simplify_threshold": 0.25}
 
 
 @contextmanager
@@ -58,9 +49,7 @@ def own_style() -> Iterator[None]:
     """Set aside whatever the user's matplotlibrc says, and restore it afterwards."""
     defaults: Any = matplotlib.rcParamsDefault
     style: Any = {name: defaults[name] for name in defaults if name != "backend"} | _STYLE
-    with warnings.catch_warnings(), matplotlib.rc_context(style):
-        # The browser sets the text, so the glyphs of matplotlib's font do not matter.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with matplotlib.rc_context(style):
         yield
 
 
@@ -121,34 +110,26 @@ class _SvgFigure:
     def __init__(self, height: int) -> None:
         self.height = height
         self.figure = Figure(figsize=(WIDTH / 72, height / 72), dpi=72, frameon=False)
-        self._attributes: list[Attributes] = []
+        self._layers: list[Attributes | Label] = []
 
     def add(self, artist: Artist, classes: str, clip: Bbox | None = None, **data: str) -> None:
-        artist.set_gid(f"mark-{len(self._attributes)}")
+        artist.set_gid(f"mark-{len(self._layers)}")
         artist.set_zorder(1)
         artist.set_transform(IdentityTransform())
         self.figure.add_artist(artist)
         box = Box(clip.x0, self.height - clip.y1, clip.width, clip.height) if clip else None
-        self._attributes.append(Attributes(classes, box, data))
+        self._layers.append(Attributes(classes, box, data))
 
-    def write(
-        self,
-        x: float,
-        y: float,
-        text: str,
-        align: Literal["center", "right"],
-        classes: str,
-        turn: int = 0,
-    ) -> None:
-        label = Text(x, y, text, horizontalalignment=align, rotation=turn, rotation_mode="anchor")
-        self.add(label, classes)
+    def write(self, label: Label) -> None:
+        """Add a label whose place is measured from the bottom, as matplotlib's are."""
+        self._layers.append(label._replace(y=self.height - label.y))
 
     def svg(self, readings: str) -> str:
         output = io.StringIO()
         unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         canvas: Any = FigureCanvasSVG(self.figure)
         canvas.print_svg(output, metadata=unsigned)
-        return restyled(output.getvalue(), self._attributes, WIDTH, self.height, readings)
+        return restyled(output.getvalue(), self._layers, WIDTH, self.height, readings)
 
 
 class _Panel:
@@ -183,14 +164,15 @@ class _Panel:
         self.add(segments(grid, Look("grid")))
         self.add(Trace([x.low, x.low, x.high], [y.high, y.low, y.low], Look("axis"), 1.0))
         for at, text in x_ticks:
-            write(self._points([at], [0])[0, 0], frame.y0 - 14, text, "center", "tick")
+            write(Label(self._points([at], [0])[0, 0], frame.y0 - 14, text, "middle", "tick"))
         for at, text in y_ticks:
-            write(frame.x0 - 5, self._points([x.low], [at])[0, 1] - 3.6, text, "right", "tick")
+            write(Label(frame.x0 - 5, self._points([x.low], [at])[0, 1] - 3.6, text, "end", "tick"))
         middle_x, middle_y = frame.get_points().mean(axis=0)
         if x.label:
-            write(middle_x, 6, shortened(one_line(x.label), 46), "center", "label")
+            write(Label(middle_x, 6, shortened(one_line(x.label), 46), "middle", "label"))
         if y.label:
-            write(11, middle_y, shortened(one_line(y.label), 34), "center", "label", turn=90)
+            text = shortened(one_line(y.label), 34)
+            write(Label(11, middle_y, text, "middle", "label", is_upright=True))
 
     def add(self, *shapes: Shape) -> None:
         for shape in shapes:

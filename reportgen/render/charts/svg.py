@@ -2,7 +2,7 @@
 
 import re
 from html import escape
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from reportgen.render.wording import one_line
@@ -10,7 +10,7 @@ from reportgen.render.wording import one_line
 _NAMESPACE = "{http://www.w3.org/2000/svg}"
 _DECIMAL = re.compile(r"-?\d+\.\d+")
 _STEP = re.compile(r"([ML]) (\S+) (\S+)|z")
-_KEPT_STYLE = re.compile(r"(?<![\w-])(opacity|stroke-width|text-anchor): ([\w.]+)")
+_KEPT_STYLE = re.compile(r"(?<![\w-])(opacity|stroke-width): ([\w.]+)")
 
 
 class Box(NamedTuple):
@@ -30,13 +30,28 @@ class Attributes(NamedTuple):
     data: dict[str, str]
 
 
-def restyled(svg: str, attributes: list[Attributes], width: int, height: int, readings: str) -> str:
-    """Rewrite matplotlib's SVG, giving `attributes[n]` to the artist with the id `mark-n`."""
+class Label(NamedTuple):
+    """Holds a text and its place. The browser sets it, so matplotlib need not lay it out."""
+
+    x: float
+    y: float
+    text: str
+    anchor: Literal["middle", "end"]
+    classes: str
+    is_upright: bool = False
+
+
+def restyled(
+    svg: str, layers: list[Attributes | Label], width: int, height: int, readings: str
+) -> str:
+    """Rewrite matplotlib's SVG. Layer n is a label, or goes to the artist with the id `mark-n`."""
+    drawn = {group.get("id"): group for group in ElementTree.fromstring(svg).iter(f"{_NAMESPACE}g")}
     elements = []
-    for group in ElementTree.fromstring(svg).iter(f"{_NAMESPACE}g"):
-        kind, _, place = group.get("id", "").partition("-")
-        if kind == "mark":
-            elements += [_element(child, attributes[int(place)]) for child in group]
+    for place, layer in enumerate(layers):
+        if isinstance(layer, Label):
+            elements.append(_text(layer))
+        else:
+            elements += [_path(child, layer) for child in drawn.get(f"mark-{place}", ())]
     # Within single quotes, JSON's own need no escape.
     data = escape(readings, quote=False).replace("'", "&#39;")
     return (
@@ -45,19 +60,20 @@ def restyled(svg: str, attributes: list[Attributes], width: int, height: int, re
     )
 
 
-def _element(element: ElementTree.Element, wanted: Attributes) -> str:
+def _text(label: Label) -> str:
+    x, y = _short(f"{label.x:f}"), _short(f"{label.y:f}")
+    turn = f' transform="rotate(-90 {x} {y})"' if label.is_upright else ""
+    start = f'<text class="{label.classes}" text-anchor="{label.anchor}" x="{x}" y="{y}"{turn}>'
+    return f"{start}{escape(label.text)}</text>" if label.text else ""
+
+
+def _path(element: ElementTree.Element, wanted: Attributes) -> str:
     pairs = [("class", wanted.classes.removesuffix(" solid"))]
     pairs += _KEPT_STYLE.findall(element.get("style", ""))
     pairs += [
         (f"data-{name}", escape(one_line(text))) for name, text in wanted.data.items() if text
     ]
     shared = " ".join(f'{name}="{value}"' for name, value in pairs)
-    if element.tag == f"{_NAMESPACE}text":
-        place = f'x="{element.get("x", 0)}" y="{element.get("y", 0)}"'
-        turn = element.get("transform", "")
-        if not re.match(r"rotate\(-?0 ", turn):
-            place += f' transform="{turn}"'
-        return f"<text {shared} {_short(place)}>{escape(element.text or '')}</text>"
     outline = _outline(element.get("d", ""))
     if not outline:
         return ""

@@ -6,7 +6,7 @@ from reportgen.engine.workers import map_forked
 from reportgen.render.charts.chart import Chart
 from reportgen.render.context import RenderContext
 
-_FEWEST_TO_SHARE = 16
+_FEWEST_TO_SHARE = 40
 """Fewer charts are drawn sooner than workers are started."""
 
 

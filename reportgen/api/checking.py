@@ -18,7 +18,7 @@ def check(path: Path, overrides: Sequence[str] = ()) -> str:
     """Describe what a build of this spec would do, or raise its mistakes."""
     with explaining_os_errors(), open_spec(path, overrides) as opened:
         studies = opened.prepare()
-        run_finished(studies, jobs=1)
+        run_finished(studies)
         return "\n".join(
             [f"{path} is valid.", *(line for study in studies for line in _describe(study))]
         )

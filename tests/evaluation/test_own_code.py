@@ -110,13 +110,13 @@ def data(project, monkeypatch):
 @pytest.fixture
 def work(monkeypatch):
     """Gives the models fitted since its last call, after 'report' if anything was computed."""
-    done, run_batch, prepare = [], fitting.run_batch, OpenSpec.prepare
+    done, run_batch, prepare = [], fitting._run_batch, OpenSpec.prepare
 
-    def counted(datasets, batch, kept):
+    def counted(datasets, kept, batch):
         done.append(batch.fit.model)
-        return run_batch(datasets, batch, kept)
+        return run_batch(datasets, kept, batch)
 
-    monkeypatch.setattr("reportgen.engine.executors.run_batch", counted)
+    monkeypatch.setattr(fitting, "_run_batch", counted)
     monkeypatch.setattr(OpenSpec, "prepare", lambda self: done.append("report") or prepare(self))
 
     def since():

@@ -23,7 +23,7 @@ _SAFE_TO_FORK = {"sklearn", "xgboost", "lightgbm", "onnxruntime"}
 """Other libraries, and the user's code, may hold a GPU or threads, which a fork would lose."""
 
 
-def run_finished(studies: list[Study], jobs: int) -> list[dict[str, ModelRuns]]:
+def run_finished(studies: list[Study], jobs: int = 1) -> list[dict[str, ModelRuns]]:
     """Predict with each study's finished models. No fit is needed, so their mistakes come first."""
     found: list[dict[str, ModelRuns]] = [{} for _ in studies]
     pairs = [(at, model) for at, study in enumerate(studies) for model in study.models]

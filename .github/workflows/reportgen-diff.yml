@@ -36,6 +36,8 @@ jobs:
       - name: Install
         run: |
           python -m pip install "${REPORTGEN_SOURCE:?set it at the top of this workflow}"
+          if [ -f requirements.txt ]; then python -m pip install -r requirements.txt; fi
+          if [ -f specs/requirements.txt ]; then python -m pip install -r specs/requirements.txt; fi
       # The cache holds rows and fitted models, and a pull request from any fork of a public
       # repository could read it.
       - uses: actions/cache@v5

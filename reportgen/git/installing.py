@@ -70,11 +70,9 @@ def requirement_commands(top: Path, specs: Sequence[Path]) -> list[str]:
     """Write the shell lines that install what the project says that it needs."""
     folders = dict.fromkeys([top, *(folder for spec in specs for folder in spec.parents)])
     files = (folder / "requirements.txt" for folder in folders if folder.is_relative_to(top))
-    commands = [
-        f"python -m pip install -r {shlex.quote(file.relative_to(top).as_posix())}"
-        for file in files
-        if file.is_file()
-    ]
+    names = (shlex.quote(file.relative_to(top).as_posix()) for file in files)
+    # The runner looks for them, since people often pin their libraries after the first run.
+    commands = [f"if [ -f {name} ]; then python -m pip install -r {name}; fi" for name in names]
     try:
         settings = tomllib.loads((top / "pyproject.toml").read_text(encoding="utf-8"))
     except (OSError, ValueError):

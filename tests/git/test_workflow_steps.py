@@ -97,9 +97,9 @@ class Runner:
 @pytest.fixture
 def runner(remote, specs, tmp_path, cache_folder, monkeypatch):
     monkeypatch.setattr(workflows, "installed_from", lambda: {"url": SOURCE})
-    remote.author.write("requirements.txt", "xgboost\n")
     remote.author.write("pyproject.toml", '[project]\nname = "churn"\ndependencies = ["lightgbm"]')
     workflows.write_workflows([remote.author.write("my specs/model.yml", specs["one"] + GATE)])
+    remote.author.write("requirements.txt", "xgboost\n")  # Only after the workflows were written.
     remote.push()
     return Runner(tmp_path / "runner", cache_folder)
 

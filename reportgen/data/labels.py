@@ -179,7 +179,7 @@ def _positive_label(
         for negative, known in NEGATIVE_AND_POSITIVE:
             if folded.keys() == {negative, known}:
                 return folded[known]
-        hint = "Add `positive:` with the class that you want to detect."
+        hint = "Set `positive` to the class that you want to detect."
         raise Problem(f"Which class is positive? The target has {tally}.", hint, ("target",))
     by_name = {name: text for text, name in names.items()}
     chosen = match_label(positive, names, is_numeric) or by_name.get(positive)

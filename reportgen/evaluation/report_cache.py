@@ -180,7 +180,7 @@ def _open_text(
 ) -> Iterator[OpenSpec]:
     from reportgen.spec.loading import load_spec
 
-    loaded = load_spec(Path(str(path)), text, overrides, origin)
+    loaded = load_spec(path, text, overrides, origin)
     code = loaded.origin.code()
     objects = path.importable() if isinstance(path, MappingSpec) else nullcontext()
     # What a user's code prints must not end up in a diff that is piped elsewhere.

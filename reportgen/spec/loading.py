@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from reportgen.errors import KeyPath
 from reportgen.spec.block import plain
 from reportgen.spec.extending import SpecReader
 from reportgen.spec.fields import validate_fields
+from reportgen.spec.in_memory import AnySpec, MappingSpec
 from reportgen.spec.origin import Origin, modules_in
 from reportgen.spec.problems import Problems
 from reportgen.spec.rules import check_rules
@@ -35,12 +37,13 @@ class LoadedSpec:
         return {key: plain(value) for key, value in written.items() if key not in PRESENTATION_KEYS}
 
 
-def load_spec(path: Path, text: str, overrides: Sequence[str], origin: Origin) -> LoadedSpec:
+def load_spec(path: AnySpec, text: str, overrides: Sequence[str], origin: Origin) -> LoadedSpec:
     """Parse and validate a spec's text. Mistakes are gathered where checks can go on."""
-    reader = SpecReader(path, origin)
+    reader = SpecReader(Path(str(path)), origin)
     document = reader.read(text, overrides)
     origin = replace(origin, extended=reader.extended)
-    problems = Problems(document, discarded=[("models", name) for name in origin.former_models])
+    discarded: list[KeyPath] = [("models", name) for name in origin.former_models]
+    problems = Problems(document, discarded=discarded, is_mapping=isinstance(path, MappingSpec))
     spec = validate_fields(problems)
     check_rules(spec, problems)
     if spec.templates is not None and not origin.file(spec.templates).is_dir():

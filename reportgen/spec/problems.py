@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from reportgen.errors import KeyPath, Problem, ReportgenError, SpecError
-from reportgen.spec.document import Document
+from reportgen.spec.document import Document, Place
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Problems:
     found: list[Problem] = field(default_factory=list)
     discarded: list[KeyPath] = field(default_factory=list)
     """Keys with a bad value. Checking goes on without them, and does not miss them."""
+    is_mapping: bool = False
+    """Whether Python gave the spec, so that its lines are none that the user has seen."""
 
     def __bool__(self) -> bool:
         return bool(self.found or self.document.repeats)
@@ -57,8 +59,14 @@ class Problems:
         placed = [(self.document.place_of(problem.at), problem) for problem in self.found]
         placed = [*self.document.repeats, *placed]
         placed.sort(key=lambda pair: (pair[0].line is not None, pair[0].source, pair[0].line or 0))
-        shown = list(dict.fromkeys(place.show(one.message, one.hint) for place, one in placed))
+        shown = list(dict.fromkeys(self._shown(place, one) for place, one in placed))
         if len(shown) > 1:
             files = dict.fromkeys(place.source for place, _ in placed if place.line)
             shown.append(f"{len(shown)} mistakes in {', '.join(files) or self.document.source}.")
         raise SpecError("\n\n".join(shown))
+
+    def _shown(self, place: Place, problem: Problem) -> str:
+        if self.is_mapping and place.source == self.document.source:
+            key = ".".join(map(str, problem.at))
+            return f"{key}: {problem}" if key else str(problem)
+        return place.show(problem.message, problem.hint)

@@ -304,6 +304,14 @@ def test_arrays_of_predictions():
     assert score(report, "recall") == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_mistake_names_its_key_and_no_line_of_yaml():
+    X, y = pd.DataFrame({"a": range(40)}), ["cat", "dog"] * 20
+    assert refusal(LogisticRegression(), X, y) == (
+        "datasets.data.target: Which class is positive? The target has cat (20 rows), "
+        "dog (20 rows). Set `positive` to the class that you want to detect."
+    )
+
+
 def test_rows_that_may_not_belong_together_are_refused(rows):
     X, y = rows
     guesses = pd.Series(y.to_numpy())

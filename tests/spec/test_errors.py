@@ -119,7 +119,7 @@ def test_what_is_no_estimator_is_refused_without_being_called(project, name, blo
 def test_two_unfamiliar_labels_need_a_positive_class(project):
     save({"x": range(30), "y": ["cat", "cat", "dog"] * 10})
     message = project.error("datasets: {d: {path: data.csv, target: y}}\n" + BAYES)
-    assert "cat (20 rows), dog (10 rows)" in message and "`positive:`" in message
+    assert "cat (20 rows), dog (10 rows)" in message and "`positive`" in message
 
 
 def test_yaml_is_1_2_and_names_stay_as_typed(project):

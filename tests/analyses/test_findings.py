@@ -74,6 +74,13 @@ def test_a_finding_is_raised_with_evidence_and_advice(project, code, capfd):
     assert capfd.readouterr().err == ""
 
 
+def test_a_fit_that_ran_out_of_iterations_is_told_plainly(project):
+    findings = only(build(project, *CASES["not_converged"]))["findings"]
+    assert "A fit did not converge: it ran out of iterations." in [
+        item["message"] for item in findings
+    ]
+
+
 def test_63_to_37_is_no_imbalance(project):
     assert "imbalance" not in codes(build(project, SOUND.assign(y=SOUND.a.rank() > 252)))
 

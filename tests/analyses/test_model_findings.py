@@ -38,9 +38,10 @@ def test_a_rare_event_is_no_heavy_tail():
     assert not said("heavy_tails", columns, "probability", rest="metrics: [log_loss]")
 
 
-def test_calibration_is_told_in_the_digits_of_a_rare_event():
-    columns = {"y": [1] * 40 + [0] * 3960, "p": 0.03}
-    assert "a chance of 0.030, the share that comes true is 0.010" in said(
+@pytest.mark.parametrize("chance", [0.03, 0.3])
+def test_calibration_is_told_in_the_digits_of_a_rare_event(chance):
+    columns = {"y": [1] * 40 + [0] * 3960, "p": chance}
+    assert f"chance of {chance:.3f}, the share that comes true is 0.010" in said(
         "poor_calibration", columns, "probability"
     )
 

@@ -73,9 +73,11 @@ def _warnings(model: EvaluatedModel) -> Iterator[Finding]:
     }
     for remark in reversed(alike.values()):
         if remark.kind == "ConvergenceWarning":
+            # Without its numbers, a library's text about max_iter is hard to read.
+            why = "it ran out of iterations" if "max_iter" in remark.words else remark.words
             yield model.finding(
                 "not_converged",
-                f"A fit did not converge: {remark.words or remark.kind}.",
+                f"A fit did not converge: {why or remark.kind}.",
                 "Scale the features, or raise max_iter.",
             )
             continue

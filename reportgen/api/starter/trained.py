@@ -40,7 +40,9 @@ def draft_trained(table: StarterTable) -> SpecDraft:
 
 def _model_lines(is_quantity: bool, rows: int, rarest: int) -> list[str]:
     kind = "Regressor" if is_quantity else "Classifier"
-    name, linear = ("ridge", "Ridge") if is_quantity else ("logistic", "LogisticRegression")
+    # The default of 100 iterations is often too few, and a first report should not warn of that.
+    logistic = "LogisticRegression, params: {max_iter: 1000}"
+    name, linear = ("ridge", "Ridge") if is_quantity else ("logistic", logistic)
     # Boosting holds out rows of each class to stop early, which a very rare class cannot spare.
     prefers_forest = rows <= _MOST_ROWS_FOR_A_FOREST or rarest < _FEWEST_ROWS_FOR_FOLDS
     return [

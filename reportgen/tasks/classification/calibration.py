@@ -47,7 +47,7 @@ def poor_calibration(model: EvaluatedModel) -> Iterator[Finding]:
     beyond_noise = np.abs(bins.predicted - np.clip(bins.predicted, bins.low, bins.high))
     where = "where it gives a chance of"
     if abs(share - said) > least and is_beyond_noise(np.ones_like):
-        where = "though on average it gives a chance of"
+        where = "over all rows, where it gives an average chance of"
     elif abs(high_gap - low_gap) > least and is_beyond_noise(_centred_log_odds(stated)):
         worse = int(abs(high_gap) > abs(low_gap))
         part = bin_totals(is_high, 2, sample.weights)[worse] / sample.weight[0]
@@ -60,10 +60,11 @@ def poor_calibration(model: EvaluatedModel) -> Iterator[Finding]:
             return
     else:
         return
+    places = max(_places(said), _places(share))
     yield model.finding(
         "poor_calibration",
-        f"Its probabilities are off: {where} {_chance(said)}, "
-        f"the share that comes true is {_chance(share)}.",
+        f"Its probabilities are off: {where} {said:.{places}f}, "
+        f"the share that comes true is {share:.{places}f}.",
         "Do not take them at their word. CalibratedClassifierCV can correct them.",
     )
 
@@ -104,8 +105,7 @@ def _is_beyond_noise(
     return error == 0 or two_sided_p(figure.value / error, freedom) < _LEVEL / tries
 
 
-def _chance(value: float) -> str:
-    """Write a probability with two digits of its distance from the nearer of 0 and 1."""
+def _places(value: float) -> int:
+    """Count the decimals that show two digits of a probability's distance from 0 or 1."""
     nearest = min(value, 1 - value)
-    digits = 2 if nearest <= 0 else int(np.clip(1 - np.floor(np.log10(nearest)), 2, 6))
-    return f"{value:.{digits}f}"
+    return 2 if nearest <= 0 else int(np.clip(1 - np.floor(np.log10(nearest)), 2, 6))

@@ -88,6 +88,12 @@ def test_the_contents_follow_the_reader_down_a_narrow_page(tab, site):
     assert abs(bar["top"]) < 1 and bar["bottom"] <= heading["top"] < 150
 
 
+def test_a_templates_plain_list_of_contents_takes_one_line_on_a_phone(tab, site):
+    tab.open(site / "tumours/models/logistic.html", PHONE)
+    tab.run("document.querySelector('.contents').append(document.querySelector('.sections ul'))")
+    assert 0 < tab.run("document.querySelector('.contents > ul').offsetHeight") < 70
+
+
 def test_sections_and_models_are_linked_without_javascript(browser, site):
     page = browser.new_page(java_script_enabled=False, viewport={"width": 900, "height": 700})
     page.goto((site / "tumours/models/logistic.html").as_uri())

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from reportgen.data.frames import TEXT
 from reportgen.data.labels import label_text
 from reportgen.files import digest
+from reportgen.results.types import NOT_READ
 from reportgen.spec.schema import DatasetSpec
 
 Kind = Literal["number", "category", "date", "text", "matrix"]
@@ -20,7 +21,6 @@ Kind = Literal["number", "category", "date", "text", "matrix"]
 MOST_CATEGORIES = 50
 PREDICTIONS = "stored predictions"
 """Why a column is not a feature."""
-NOT_READ = "not read, as nothing uses it"
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index)$)|[a-z](Id|ID)$")
 _KIND_SAMPLE = 5_000
 _ID_SAMPLE, _FEWEST_IDS, _DISTINCT_SHARE = 1_000, 30, 0.95

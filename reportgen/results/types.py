@@ -13,6 +13,8 @@ BASELINE = "baseline"
 TEST_SET = "test"
 """What a gate's `set` calls the rows behind the headline figures."""
 DEFAULT_ENCODING = "Default encoding"
+NOT_READ = "not read, as nothing uses it"
+"""Why a column of a large table is left out."""
 FEWEST_NAMED_ROWS = 10
 """A slice or category with fewer rows is never named, as its name could identify someone."""
 

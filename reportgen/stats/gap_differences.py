@@ -105,7 +105,6 @@ def gap_difference(new: Figures, old: Figures, paired: bool, is_ratio: bool) -> 
     """Subtract the old gap from the new, or the old ratio; None if the resamples are too few."""
     if min(len(new), len(old)) < 2:
         return None
-    paired = paired and len({len(own.draws) for own in (*new.values(), *old.values())}) == 1
     if paired and new.keys() == old.keys():
         by_group = [difference(new[name], old[name], paired) for name in new]
         if all(own and own.agrees for own in by_group):

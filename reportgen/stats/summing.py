@@ -22,9 +22,9 @@ _FEWEST_ROWS_IN_A_CELL = 200
 """With fewer, a call for each cell costs more than a call for each resample."""
 
 
-def agrees(ours: float, theirs: float) -> bool:
-    """Tell whether two ways to compute a figure differ by no more than rounding."""
-    return isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-14)
+def agrees(ours: float, theirs: float, size: float = 1.0) -> bool:
+    """Tell whether two figures, summed from terms of some size, differ only by rounding."""
+    return isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-14 * size)
 
 
 def by_formula(
@@ -68,10 +68,13 @@ def by_cells(
             return np.asarray(times @ values)
         return np.asarray(times @ (values * sizes) / (times @ sizes))
 
+    def is_same(ours: float, theirs: float) -> bool:
+        return agrees(ours, theirs, np.abs(values).max())
+
     def suiting(ways: list[Array | None], once: int, twice: int) -> list[Array | None]:
         """Keep the ways to combine cells that give what the function does for two of them."""
         times, together = np.bincount([once, twice, twice], minlength=count), on(once, twice, twice)
-        return [way for way in ways if agrees(float(combined(values, times, way)), together)]
+        return [way for way in ways if is_same(float(combined(values, times, way)), together)]
 
     values, (first, second) = np.zeros(count), np.argsort(-rows, kind="stable")[[0, 1 % count]]
     try:
@@ -85,4 +88,4 @@ def by_cells(
     except (ValueError, ArithmeticError, ReportgenError):
         return None
     found = (combined(values, sample.resampling.multiples, way) for way in ways)
-    return next((resampled for resampled in found if agrees(resampled[0], value)), None)
+    return next((resampled for resampled in found if is_same(resampled[0], value)), None)

@@ -214,3 +214,10 @@ def test_any_other_function_is_called_for_each_resample(function, calls):
     assert len(values) == 31
     rows = np.repeat(sample.rows, sample.resampling.draws[1].astype(int)[sample.resampling.units])
     assert values[1] == pytest.approx(function(sample.truth[rows], scoring.predicted[rows]))
+
+
+def test_a_mean_of_tiny_values_is_not_taken_for_a_total():
+    scoring = case("regression", False, rows=100_000)
+    usual = own(lambda y, guess: np.mean((y - guess) ** 2), scoring)
+    tiny = own(lambda y, guess: np.mean((y - guess) ** 2) * 1e-24, scoring)
+    assert tiny * 1e24 == pytest.approx(usual)

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Self
 
 from reportgen.diffs.records import DiffPart, Match
+from reportgen.errors import listed
 from reportgen.results.arrays import DatasetArrays
 from reportgen.results.data_measures import DataMeasure
+from reportgen.results.measures import ReportedModel
 from reportgen.results.parts import Part, Record
-from reportgen.results.types import DatasetResult
+from reportgen.results.types import NOT_READ, DatasetResult
 
 SHIFT, SHIFT_FROM_OLD = "shift", "shift_from_old"
 """What gates call a shift from the reference rows, and one from a diff's old side."""
@@ -121,6 +123,8 @@ class DiffShifts(DiffPart, frozen=True, kw_only=True):
     shifts: list[Shift] | None = None
     without_profiles: list[str] = []
     """The datasets of which the old side stored no profile."""
+    unread: dict[str, list[str]] = {}
+    """By dataset, the columns that the new side has profiled and the old side did not read."""
 
     @classmethod
     def between(cls, matches: Sequence[Match]) -> Self:
@@ -135,7 +139,10 @@ class DiffShifts(DiffPart, frozen=True, kw_only=True):
             if new.data_arrays.part(ShiftArrays).profiles
             and not old.data_arrays.part(ShiftArrays).profiles
         ]
-        return cls(shifts=shifts_between(pairs), without_profiles=lacking)
+        unread = {
+            name: columns for name, side in sides.items() if (columns := _unread_before(*side))
+        }
+        return cls(shifts=shifts_between(pairs), without_profiles=lacking, unread=unread)
 
     def data_measures(self, dataset: str) -> Iterator[DataMeasure]:
         """List each column's shift, and each set's largest."""
@@ -143,7 +150,18 @@ class DiffShifts(DiffPart, frozen=True, kw_only=True):
             reason = "the old side stored no profile of its columns"
             yield DataMeasure(SHIFT_FROM_OLD, None, None, None, reason)
         own = (shift for shift in self.shifts or () if shift.dataset == dataset)
-        yield from _measures(SHIFT_FROM_OLD, own)
+        for measure in _measures(SHIFT_FROM_OLD, own):
+            if measure.column is None and dataset in self.unread:  # The largest is not known.
+                reason = f"the old side did not read {listed(self.unread[dataset], 3)}"
+                yield DataMeasure(SHIFT_FROM_OLD, measure.set, None, None, reason)
+            else:
+                yield measure
+
+
+def _unread_before(old: ReportedModel, new: ReportedModel) -> list[str]:
+    profiles = new.data_arrays.part(ShiftArrays).profiles.values()
+    profiled = {column for profile in profiles for column in profile.columns}
+    return [name for name, why in old.data.left_out.items() if why == NOT_READ and name in profiled]
 
 
 def _measures(metric: str, shifts: Iterable[Shift]) -> Iterator[DataMeasure]:

@@ -1,6 +1,7 @@
 """Chooses the columns of a large table that are not worth reading, as nothing needs them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from reportgen.data.tables.raw import PADDING, UNNAMED
@@ -17,11 +18,13 @@ def unused_columns(names: Sequence[str], rows: int, roles: Roles) -> list[str]:
     if not roles.skips or rows * len(names) <= SPARE_CELLS or not all(names[1:]):
         return []
     role_of = {folded(name): role for name, role in roles.by_name.items()}
-    wanted = [*roles.patterns, *(name for name in roles.by_name if roles.of(name) != "ignored")]
-    needed = _matcher(wanted)
+    used = [name for name, role in roles.by_name.items() if role != "ignored"]
+    keys = [folded(name.strip(PADDING)) for name in names]
+    # Of columns such as X and x, only their exact names tell which one the spec means.
+    alike = [key for key, count in Counter(keys).items() if count > 1]
+    needed = _matcher([*roles.patterns, *roles.named, *used, *alike])
     spare: dict[str, list[str]] = {"feature": [], "ignored": []}
-    for name in names:
-        key = folded(name.strip(PADDING))
+    for name, key in zip(names, keys, strict=True):
         role = role_of.get(key, roles.of(name))
         if role in roles.skips and not needed.fullmatch(key) and not UNNAMED.fullmatch(name):
             spare[role].append(name)

@@ -85,7 +85,8 @@ class DatasetLoader:
         labels = list(model_labels)
         labels += [found.labels for found in stored.values()] if task.has_classes else []
         target = task.read_target(table.frame, source, block, labels)
-        if target.task.has_classes:
+        # A user's metric that is given the column could overflow in a narrow type.
+        if target.task.has_classes and target.column not in self._metric_columns():
             _narrow(table.frame, str(target.column))
         has_positive = target.labels is not None and target.labels.positive is not None
         dataset = Dataset(
@@ -116,6 +117,9 @@ class DatasetLoader:
         block = self.spec.datasets[self.name]
         return {at: column for kind in all_analyses() for at, column in kind.columns(block).items()}
 
+    def _metric_columns(self) -> list[str]:
+        return [column for metric in self.spec.metrics or [] for column in metric.columns]
+
     def _reserved(self, block: DatasetSpec, stored: Mapping[str, Stored]) -> dict[str, str]:
         """Name the columns that have another use than as features, each with that use."""
         reserved = {getattr(block, key): use for key, use in _USES.items() if getattr(block, key)}
@@ -134,7 +138,7 @@ class DatasetLoader:
         outputs = _output_roles(inline, task, block.target_columns)
         fold = self.spec.cv.column if self.spec.cv else None
         for_analyses = self._analysis_columns().values()
-        for_metrics = [column for metric in self.spec.metrics or [] for column in metric.columns]
+        for_metrics = self._metric_columns()
         costs = self.spec.costs.columns.values() if self.spec.costs else ()
         needed = [*for_analyses, *block.keep, *for_metrics, *costs]
         by_step = [
@@ -144,8 +148,9 @@ class DatasetLoader:
             name for names in by_step for name in ([names] if isinstance(names, str) else names)
         ]
         has_pattern = any(map(patterns_of, stored))
+        used = [column for at, column in columns_named(block).items() if at[0] != "drop"]
         return Roles(
-            named=(*columns_named(block).values(), *for_analyses, *for_metrics, *routed),
+            named=(*used, *for_analyses, *for_metrics, *routed),
             ids=tuple(filter(None, [*block.id_columns, block.groups, fold])),
             numbers=tuple(filter(None, [block.weights, *costs])),
             quantities=tuple(name for kind in all_analyses() for name in kind.quantities(block)),

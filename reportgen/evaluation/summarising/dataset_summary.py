@@ -203,12 +203,14 @@ def _dataset_result(
 
 
 def _column_hashes(study: Study) -> dict[str, str]:
-    """Hash the first features that vary. Without ids, one that is equal shows that the rows are."""
+    """Hash some features that vary. Without ids, one that is equal shows that the rows are."""
     if study.dataset.spec.id:
         return {}
     hashes: dict[str, str] = {}
     most = min(_MOST_HASHED_COLUMNS, 1 + _MOST_HASHED_CELLS // len(study.layout.scored))
-    for name in study.dataset.features:
+    # The first is always read. Two versions choose the same others, whatever their columns' order.
+    features = study.dataset.features
+    for name in [*features[:1], *sorted(features[1:], key=digest)]:
         if len(hashes) == most:
             break
         cells = comparable(study.dataset.frame[name].take(study.layout.scored))

@@ -113,3 +113,32 @@ def test_same_test_gives_the_old_model_a_column_that_the_new_one_drops(project, 
     project.write("new.yml", spec % "[a]")
     changes = reportgen.diff("old.yml", "new.yml", same_test=True, jobs=1).changes
     assert "worse" in set(changes.verdict)
+
+
+def test_a_new_gate_on_shifts_does_not_pass_over_columns_that_were_not_read(project, table):
+    table.to_parquet("old.parquet")
+    table.assign(f=table.f + 5).to_parquet("new.parquet")
+    project.write("old.yml", SPEC % ("old.parquet", "") + "discover: false")
+    gates = "[{metric: shift_from_old, max: 0.2}, {metric: shift_from_old, column: a, max: 0.2}]"
+    project.write("new.yml", SPEC % ("new.parquet", "") + f"discover: false\ngates: {gates}")
+    of_all, of_one = reportgen.diff("old.yml", "new.yml", jobs=1).diff.gates
+    assert not of_all.passed and "the old side did not read c, d" in of_all.message
+    assert of_one.passed
+    found = reportgen.diff("old.yml", "new.yml", old_overrides={"discover": True}, jobs=1)
+    assert found.diff.gates[0].message.endswith("in f")
+
+
+def test_a_feature_is_read_though_it_is_dropped_in_another_letter_case(tmp_path, table):
+    table.assign(F=1).to_parquet(tmp_path / "data.parquet")
+    found = read(tmp_path / "data.parquet", ignored=(*"bcde", "F"), skips=("ignored",))
+    assert found.unread and found.frame.f.tolist() == table.f.tolist()
+
+
+def test_a_dropped_column_is_read_if_the_spec_has_another_use_for_it(project, table):
+    table.assign(z=table.a > 0, said_y=table.y, said_z=table.a > 0).to_parquet("data.parquet")
+    spec = """
+    datasets: {d: {path: data.parquet, target: [y, z], drop: [b, c, d, said_y, said_z]}}
+    models: {m: {predictions: {predicted: {y: said_y, z: said_z}}}}
+    """
+    metrics = project.build(spec)["datasets"]["d"]["models"]["m"]["metrics"]
+    assert metrics["f1_micro"]["value"] == 1

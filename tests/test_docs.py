@@ -10,6 +10,7 @@ from support import ROOT, git
 from typer.main import get_command
 
 from reportgen.cli import app
+from reportgen.render.finding_titles import TITLES
 from reportgen.spec.composing import json_schema
 from reportgen.tasks.base import all_tasks
 from reportgen.tasks.classification.metrics import AVERAGES
@@ -103,6 +104,8 @@ def test_every_key_metric_option_and_finding_is_documented():
     sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("reportgen/**/*.py"))
     findings = set(re.findall(r'(?:code=|\.finding\(\s*)"(\w+)"', sources))
     assert {"duplicate_rows", "imbalance", "overfitting", "more_data"} <= findings
+    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/findings.md").read_text("utf-8"), re.M)
+    assert findings <= set(listed) == set(TITLES)
     names = keys | options | findings | {item for item in metrics if not item.endswith(AVERAGES)}
     quoted = set(re.findall(r"[\w-]+", " ".join(re.findall(r"(?<!`)`([^`\n]+)`", MANUAL))))
     assert (names | set(commands)) - quoted == set()

@@ -9,7 +9,7 @@ from reportgen.diffs.left_out import from_the_report
 from reportgen.diffs.records import Change, Match
 from reportgen.diffs.verdicts import Changes, judge
 from reportgen.results.measures import MeasureKey, ReportedModel, Scope
-from reportgen.results.notation import MINUS, decimals_of_change, number, visible
+from reportgen.results.notation import MINUS, decimals_of_change, metric_places, number, visible
 from reportgen.results.store import rounded
 from reportgen.results.types import Estimate, Gate, GateOutcome
 
@@ -120,21 +120,28 @@ def _within_limit(
     model: ReportedModel, key: MeasureKey, limit: float, sign: int, gate: Gate
 ) -> _Result:
     estimate = _estimate(model, key)
-    result = _within(estimate, limit, sign, gate.confident)
+    metric, scope = key
+    places = decimals_of_change(estimate.value, None)
+    if metric in model.data.metrics and not (scope.gap or scope.ratio):
+        places = metric_places(model.data, metric)
+    result = _within(estimate, limit, sign, gate.confident, places)
     if estimate.value is None or not (detail := model.measures[key].detail):
         return result
     return result._replace(message=f"{result.message}, {detail}")
 
 
-def _within(estimate: Estimate, limit: float, sign: int, confident: bool) -> _Result:
+def _within(
+    estimate: Estimate, limit: float, sign: int, confident: bool, places: int | None
+) -> _Result:
     if estimate.value is None:
         return _Result(False, f"undefined: {estimate.reason}")
     tested = (estimate.low if sign > 0 else estimate.high) if confident else estimate.value
+    value = written_near(estimate.value, places=places)
     if tested is None:
-        return _Result(False, f"{written_near(estimate.value)}, with {estimate.reason}")
-    found = written_near(tested, limit)
+        return _Result(False, f"{value}, with {estimate.reason}")
+    found = written_near(tested, limit, places)
     if confident:
-        found = f"{written_near(estimate.value)}, with an interval that reaches {found}"
+        found = f"{value}, with an interval that reaches {found}"
     if estimate.left_out:
         found += f", leaving out {estimate.left_out:,} unscored"
     return _Result((tested - limit) * sign >= 0, found)

@@ -122,12 +122,17 @@ def _weakened(edits: list[Edit]) -> Iterator[str]:
 
 
 def _flattered(matching: Matching) -> Iterator[str]:
-    """Repeat the findings that put a side's every score in doubt, such as a leak of test rows."""
+    """Repeat the findings that put a side's every score in doubt, such as a leak of test rows.
+
+    A feature that gives the target away counts only if the old side did not have it too.
+    """
+    old_datasets = matching.old.results.datasets.values() if matching.old else ()
+    known = [finding for dataset in old_datasets for finding in dataset.findings]
     sides: dict[str, list[str]] = {}
     for side, report in (("old", matching.old), ("new", matching.new)):
         for name, dataset in report.results.datasets.items() if report else ():
             for finding in dataset.findings:
-                if finding.is_urgent:
+                if finding.is_urgent or (finding.code == "target_leak" and finding not in known):
                     evidence = f"{finding.message.removesuffix('.')} ({finding.code}, in {name})"
                     sides.setdefault(evidence, []).append(side)
     for evidence, names in sides.items():

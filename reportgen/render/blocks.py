@@ -233,6 +233,8 @@ class Notice(Block, frozen=True):
     label: str
     text: str
     advice: str = ""
+    code: str = ""
+    """The name by which the manual and results.json know it."""
 
 
 class Code(Block, frozen=True):

@@ -6,7 +6,7 @@ from itertools import chain
 from reportgen.render.amounts import Amount
 from reportgen.render.blocks import Cell, Column, Strip, StripNumbers, Tone
 from reportgen.render.wording import count
-from reportgen.results.notation import DASH, decimals
+from reportgen.results.notation import DASH, metric_places
 from reportgen.results.types import Count, DatasetResult, Estimate
 
 
@@ -78,17 +78,6 @@ def metric_columns(data: DatasetResult, group: str = "") -> list[Column]:
         )
         for name, metric in data.metrics.items()
     ]
-
-
-def metric_places(data: DatasetResult, metric: str) -> int | None:
-    """Choose the decimals that a metric has in all of a dataset's tables and sentences."""
-    values = {
-        name: estimate.value or 0.0
-        for name, model in data.models.items()
-        if (estimate := model.metrics.get(metric))
-    }
-    # The leader's figure is the one that sentences quote.
-    return decimals([values.get(data.leader or ""), max(values.values(), key=abs, default=None)])
 
 
 def metric_cells(data: DatasetResult, estimates: dict[str, Estimate]) -> list[Cell]:

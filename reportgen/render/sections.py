@@ -55,6 +55,10 @@ class Sections:
         """Give what a diff's top box is to say straight after its headline."""
         return []
 
+    def diff_needs_care(self, view: DiffView) -> bool:
+        """Tell whether it found something worse, which a reviewer should check before a merge."""
+        return False
+
     def diff_places(self, view: DiffView) -> list[str]:
         """Give the sentences with which a diff's top box says where a model changed."""
         return []

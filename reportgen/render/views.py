@@ -11,11 +11,10 @@ from msgspec.structs import replace
 from reportgen.diffs.records import Change, Diff
 from reportgen.render.addresses import HOME, Addresses
 from reportgen.render.blocks import Block, Cell, Folded, Key, Table, folded_if_long
-from reportgen.render.cells import metric_places
 from reportgen.render.charts.chart import GREY, INK, Look, nth_class_look, nth_look
-from reportgen.render.wording import counted
+from reportgen.render.wording import counted, quoted
 from reportgen.results.arrays import DatasetArrays, ModelArrays
-from reportgen.results.notation import decimals_of_change, mid_sentence, to_places
+from reportgen.results.notation import decimals_of_change, metric_places, mid_sentence, to_places
 from reportgen.results.types import BASELINE, DatasetResult, GateOutcome, ModelResult, Results
 
 MOST_FEATURED = 6
@@ -95,9 +94,9 @@ class DatasetView:
         """Return the decimals of the primary metric."""
         return metric_places(self.data, self.data.primary)
 
-    def score(self, value: float | None) -> str:
-        """Write a value of the primary metric as the tables do."""
-        return to_places(value, self.places)
+    def score(self, value: float | None, metric: str | None = None) -> str:
+        """Write a value of a metric, by default the primary one, as the tables do."""
+        return to_places(value, self.places if metric is None else metric_places(self.data, metric))
 
     def merit(self, value: float | None) -> float:
         """Turn a value of the primary metric into one of which more is better."""
@@ -155,7 +154,7 @@ class DatasetView:
     def of_positive(self) -> str:
         """End a caption by naming the positive class, if there is one."""
         positive = self.data.positive
-        return "" if positive is None else f"; the positive class is {positive}"
+        return "" if positive is None else f"; the positive class is {quoted(positive)}"
 
     def top_first(self, table: Table, noun: str) -> list[Block | None]:
         """Show a long table's first rows, and then the whole of it folded."""
@@ -227,12 +226,13 @@ class DiffView:
 
     def places(self, change: Change) -> int | None:
         """Choose a change's decimals: those of its model's overall change in that metric."""
-        whole = self._overall.get((change.dataset, change.model, change.metric), change)
+        whole = self.overall.get((change.dataset, change.model, change.metric), change)
         like = change if change.gap or change.ratio else whole
         return decimals_of_change(like.before, like.after)
 
     @cached_property
-    def _overall(self) -> dict[tuple[str, str, str], Change]:
+    def overall(self) -> dict[tuple[str, str, str], Change]:
+        """Map a dataset, a model and a metric to the change on all the scored rows."""
         return {(own.dataset, own.model, own.metric): own for own in self.diff.changes}
 
     def name(self, entry: "_OfModel") -> str:

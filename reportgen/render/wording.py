@@ -39,10 +39,11 @@ def shortened(text: str, most: int) -> str:
 
 
 def signed(value: float | None, write: Callable[[float], str] = number) -> str:
-    """Write a change, with a plus if it is positive."""
+    """Write a change, with its sign even where it rounds to 0."""
     if value is None:
         return DASH
-    return f"+{write(value)}" if value > 0 else write(value)
+    sign = "+" if value > 0 else MINUS if value < 0 else ""
+    return sign + write(abs(value))
 
 
 def exact(value: float) -> str:

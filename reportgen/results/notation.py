@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
+from reportgen.results.types import DatasetResult
+
 DASH = "–"
 MINUS = "−"
 _PROPER_NOUNS = ("Brier", "Calinski", "Cohen", "Davies", "Gini", "Matthews")
@@ -28,7 +30,7 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def decimals(values: Iterable[float | None], digits: int = 3) -> int | None:
-    """Choose the decimals for values that are read together; None if they need exponents.
+    """Choose the decimals for values that are read together; None if no one number suits them.
 
     The typical value gets `digits` significant digits, and the largest at most one more.
     """
@@ -40,7 +42,20 @@ def decimals(values: Iterable[float | None], digits: int = 3) -> int | None:
         for size in (sizes[(len(sizes) - 1) // 2], sizes[-1])
     )
     # A perfect score has the decimals of the scores just below it.
-    return max(0, min(typical, largest + 1), digits if round(sizes[-1], 2) == 1 else 0)
+    places = max(0, min(typical, largest + 1), digits if round(sizes[-1], 2) == 1 else 0)
+    # Beside 31,600, an error of 0.5 must not be written as 1.
+    return None if places < min(digits, typical - 1) else places
+
+
+def metric_places(data: DatasetResult, metric: str) -> int | None:
+    """Choose the decimals that a metric has in all of a dataset's tables and sentences."""
+    values = {
+        name: estimate.value or 0.0
+        for name, model in data.models.items()
+        if (estimate := model.metrics.get(metric))
+    }
+    # The leader's figure is the one that sentences quote.
+    return decimals([values.get(data.leader or ""), max(values.values(), key=abs, default=None)])
 
 
 def decimals_of_change(before: float | None, after: float | None) -> int | None:
@@ -56,7 +71,7 @@ def to_places(value: float | None, places: int | None) -> str:
     is_nearly_perfect = places >= 3 and value < 1 == round(value, places)
     if is_nearly_perfect or (places == 0 and abs(value) >= 1000):
         return number(value)
-    return with_minus(f"{value + 0.0:,.{places}f}")
+    return with_minus(f"{value:z,.{places}f}")
 
 
 def visible(size: float, places: int | None) -> str:

@@ -22,7 +22,7 @@ def test_the_report_reads_in_the_designed_order(site):
     page = Html((site / "tumours" / "index.html").read_bytes())
     wanted = ["leaderboard", "gates", "curves", "confusion", "folds", "learning", "data", "spec"]
     assert [name for name in page.ids if name in wanted] == wanted
-    assert "the positive class is malignant" in page.text
+    assert "the positive class is “malignant”" in page.text
 
 
 def test_no_page_shows_a_bare_nan_or_repeats_an_id(site):

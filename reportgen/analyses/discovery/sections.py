@@ -22,7 +22,7 @@ from reportgen.render.cells import (
 )
 from reportgen.render.sections import Sections
 from reportgen.render.views import DatasetView, DiffView, ModelView
-from reportgen.render.wording import counted, old_and_new
+from reportgen.render.wording import counted
 from reportgen.results.notation import decimals_of_change, mid_sentence, to_places
 
 _TITLE = "Weak slices"
@@ -69,13 +69,19 @@ class DiscoverySections(Sections):
         table = _changed_table(view, changed)
         return {"discovered": section("Where it changed", table, _to_paste(pasted))}
 
+    def diff_needs_care(self, view: DiffView) -> bool:
+        """Tell whether the search found a slice that got worse."""
+        return any(found.verdict == "worse" for found in _changed(view))
+
     def diff_places(self, view: DiffView) -> list[str]:
         """Name the first slice."""
         return [
             f"In the slice “{found.description}” ({counted(found.rows, *view.diff.row_names)}), "
             f"{view.name(found)} got {found.verdict}: "
-            f"its {_metric(found)} went from {old_and_new(found.before, found.after)}."
+            f"its {_metric(found)} went from {to_places(found.before, places)} "
+            f"to {to_places(found.after, places)}."
             for found in _changed(view)[:1]
+            for places in [_places_in_diff(view, found)]
         ]
 
 
@@ -104,6 +110,11 @@ def _on_card(view: DatasetView, found: WeakSlice) -> str:
 
 def _places(found: WeakSlice) -> int | None:
     return decimals_of_change(found.elsewhere, found.estimate.value)
+
+
+def _places_in_diff(view: DiffView, found: ChangedSlice) -> int | None:
+    like = view.overall.get((found.dataset, found.model, found.metric), found)
+    return decimals_of_change(like.before, like.after)
 
 
 def _metric_cell(found: FoundSlice) -> Cell:
@@ -163,7 +174,7 @@ def _changed_table(view: DiffView, changed: Sequence[ChangedSlice]) -> Table | N
             change_cell(found.change_elsewhere, places),
         ]
         for found in changed
-        for places in [decimals_of_change(found.before, found.after)]
+        for places in [_places_in_diff(view, found)]
     ]
     columns = [
         *text_columns("Model", "Where"),

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.data.dataset import Rows
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.models.predictions import Array
+from reportgen.render.wording import percent
 from reportgen.results.measures import ALL_ROWS
 from reportgen.results.notation import mid_sentence
 from reportgen.results.types import Finding
@@ -46,8 +47,9 @@ def heavy_tails(model: EvaluatedModel) -> Iterator[Finding]:
         labels = " and ".join(mid_sentence(metric.label) for metric in metrics)
         yield model.finding(
             "heavy_tails",
-            f"{'One row carries' if count == 1 else f'{count} rows carry'} {share:.0%} of the "
-            f"loss behind its {labels}. Other rows could give a figure well outside the interval.",
+            f"{'One row carries' if count == 1 else f'{count} rows carry'} {percent(share)} of "
+            f"the loss behind its {labels}. "
+            "Other rows could give a figure well outside the interval.",
             f"Look at the worst rows with show_rows, and also judge by {steadier.name}, "
             "which is steadier.",
         )

@@ -9,7 +9,7 @@ from reportgen.render.charts.fields import Fields, interval_field
 from reportgen.render.sections import Sections
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted
-from reportgen.results.notation import mid_sentence, number
+from reportgen.results.notation import mid_sentence
 from reportgen.results.types import Estimate
 
 _MOST_MODELS = 4
@@ -91,13 +91,11 @@ def _takeaway(timeline: Timeline, model: ModelView, estimates: list[Estimate], m
     ]
     (low, low_period, lowest), (high, high_period, highest) = min(valued), max(valued)
     subject = f"The {mid_sentence(model.dataset.data.metrics[metric].label)} of {model.name}"
-    if low == high:
-        return f"{subject} is {number(low)} throughout."
+    least, most = (model.dataset.score(value, metric) for value in (low, high))
+    if least == most:
+        return f"{subject} is {least} throughout."
     start = {"week": "the week of ", "": f"{timeline.column} "}.get(timeline.unit, "")
-    text = (
-        f"{subject} ranges from {number(low)} ({start}{low_period}) to {number(high)} "
-        f"({start}{high_period})"
-    )
+    text = f"{subject} ranges from {least} ({start}{low_period}) to {most} ({start}{high_period})"
     if lowest.high is not None and highest.low is not None and lowest.high >= highest.low:
         return f"{text}. The two intervals overlap, so that may be chance."
     return f"{text}."

@@ -59,7 +59,7 @@ def reviewed(findings: list[Finding], is_test_shifted: bool, has_folds: bool) ->
         note = f" Findings that the shift may have caused are held back: {joined(held_back)}."
         own[0] = replace(own[0], advice=own[0].advice + note)
     return own + [
-        replace(finding, advice=f"The test rows have shifted: see {CODE} first.")
+        replace(finding, advice="The test rows have shifted, so look into that first.")
         if finding.code in _REWORDED
         else finding
         for finding in others

@@ -64,8 +64,10 @@ class EvaluatedModel:
         return abs(score - (chance or 0))
 
     def written(self, value: float | None) -> str:
-        """Write a value of the primary metric for a finding, with the decimals of its headline."""
-        return to_places(value, decimals([self.primary.estimate.value]))
+        """Write a value of the primary metric for a finding, as a table with the baseline does."""
+        scores = [own.estimate.value or 0.0 for own in (self.primary, self.chance) if own]
+        best = max(scores, key=self.study.primary.merit)
+        return to_places(value, decimals([best, max(scores, key=abs)]))
 
     def finding(self, code: str, message: str, advice: str) -> Finding:
         """Make a finding about this model."""

@@ -38,7 +38,11 @@ def edits_in_brief(edits: Sequence[Edit]) -> str:
         if edit.what.endswith(": features")
         for fact in ("contents", "drop", "listed features")
     }
-    ordered = sorted(edits, key=lambda edit: edit.what.endswith(": contents"))
+    # Such columns come first, as they may be the cause of other edits, such as to the encoding.
+    ordered = sorted(
+        edits,
+        key=lambda edit: (not edit.what.endswith(": features"), edit.what.endswith(": contents")),
+    )
     clauses = [_edit(edit) for edit in ordered if edit.what not in implied]
     return _first_few(clauses, "other edit")
 
@@ -108,9 +112,17 @@ def _scores(view: DiffView, change: Change, between: str) -> str:
 
 
 def _places(view: DiffView) -> str:
-    """Name a discovered slice, and the class or slice of the spec that worsened most."""
+    """Name a discovered slice, and the class or slice of the spec that worsened most.
+
+    What got worse comes first.
+    """
     diff = view.diff
-    sentences = [text for sections in all_sections() for text in sections.diff_places(view)]
+    sentences: list[str] = []
+    good_news: list[str] = []
+    for sections in all_sections():
+        (sentences if sections.diff_needs_care(view) else good_news).extend(
+            sections.diff_places(view)
+        )
     # The positive class's scores are the overall ones, which have been given.
     given = {_figures(change) for change in diff.changes}
     by_class = [change for change in diff.class_changes if _figures(change) not in given]
@@ -132,7 +144,7 @@ def _places(view: DiffView) -> str:
         others = counted(len(worse) - 1, "other score")
         kinds = f"{diff.class_word} or slice" if diff.class_changes else "slice"
         sentences.append(f"{others} by {kinds} worsened too.")
-    return " ".join(sentences)
+    return " ".join(sentences + good_news)
 
 
 def _figures(change: Change) -> tuple[object, ...]:

@@ -39,6 +39,7 @@ def diff_top_box(view: DiffView, is_proposed: bool = True) -> TopBox:
     needs_care = (
         unsettled
         or diff.caveats
+        or any(sections.diff_needs_care(view) for sections in all_sections())
         or any(change.verdict == "worse" for change in in_parts)
         or any(gate.unsettled for gate in diff.gates)
         or any(change.verdict in ("worse", "incomparable") for change in changes)

@@ -27,6 +27,7 @@ from reportgen.render.cells import (
     number_cell,
     text_columns,
 )
+from reportgen.render.finding_titles import TITLES
 from reportgen.render.pages.top_box import standing_words
 from reportgen.render.views import DatasetView, ModelView, model_name
 from reportgen.render.wording import counted, joined
@@ -287,13 +288,11 @@ def finding_notices(findings: Sequence[Finding]) -> list[Block]:
         others = [
             *{other.model: None for other in alike if other.model and other.model != finding.model}
         ]
-        label = finding.code if finding.model is None else f"{finding.code} ({finding.model})"
-        if len(others) < _MOST_ALIKE:
-            notices.append(Notice(label, finding.message, finding.advice))
-        elif finding is alike[0]:
-            notices.append(
-                Notice(
-                    label, f"{finding.message} Also raised for {joined(others)}.", finding.advice
-                )
-            )
+        title, text = TITLES.get(finding.code, finding.code), finding.message
+        if len(others) >= _MOST_ALIKE:
+            if finding is not alike[0]:
+                continue
+            text += f" Also raised for {joined(others)}."
+        label = title if finding.model is None else f"{title} ({finding.model})"
+        notices.append(Notice(label, text, finding.advice, finding.code))
     return notices

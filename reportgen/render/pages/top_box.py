@@ -141,10 +141,15 @@ def _against_baseline(model: ModelView) -> str:
         return ""
     score = baseline.result.metrics[view.data.primary].value
     if model.against_baseline == "no better":
-        return (
-            f"{model.name} does not clearly beat the baseline, which scores {view.score(score)}: "
-            "any gap may be chance."
-        )
+        claim = f"{model.name} does not clearly beat the baseline, which scores {view.score(score)}"
+        is_ranked_ahead = model.name == view.data.leader and standing_words(baseline) == "behind"
+        if (
+            is_ranked_ahead
+            and baseline.result.standing.p_value is not None
+            and view.ranking_rows != view.rows
+        ):
+            return f"On the {view.rows}, {claim}, although it does on {view.ranking_rows}."
+        return f"{claim}: any gap may be chance."
     return "" if score is None else f"The baseline scores {view.score(score)}."
 
 

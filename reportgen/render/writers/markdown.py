@@ -84,7 +84,8 @@ class Writer:
             case Facts():
                 return "\n".join(f"- {self.text(f'{name}: {text}')}" for name, text in block.pairs)
             case Notice():
-                return f"- {self.text(f'{block.label}: {block.text} {block.advice}'.strip())}"
+                words = f"{block.label}: {block.text} {block.advice}".strip()
+                return f"- {self.text(f'{words} [{block.code}]')}"
             case Code():
                 fence = _fence(block.text, 3)
                 return f"{fence}yaml\n{printable(block.text)}\n{fence}"

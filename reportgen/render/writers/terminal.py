@@ -136,7 +136,8 @@ def _block(block: Block) -> str:
         case Table():
             return _table(without_strips(block))
         case Notice():
-            return _styled("!", "warn") + _wrapped(f"! {block.label}: {block.text}", "  ")[1:]
+            words = f"! {block.label}: {block.text} [{block.code}]"
+            return _styled("!", "warn") + _wrapped(words, "  ")[1:]
     return ""  # Folded detail is for the page.
 
 

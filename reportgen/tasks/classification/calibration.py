@@ -52,6 +52,7 @@ def poor_calibration(model: EvaluatedModel) -> Iterator[Finding]:
         worse = int(abs(high_gap) > abs(low_gap))
         part = bin_totals(is_high, 2, sample.weights)[worse] / sample.weight[0]
         said, share = by_side[:, worse] / part
+        where = f"among its {'higher' if worse else 'lower'} chances, which average"
     elif np.average(beyond_noise, weights=bins.rows) > _LEAST_GAP / 2:
         worst = int((beyond_noise * bins.rows).argmax())
         said, share = bins.predicted[worst], bins.observed[worst]

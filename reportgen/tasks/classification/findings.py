@@ -11,6 +11,7 @@ from reportgen.evaluation.summarising.method import class_counts
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.models.predictions import Array
 from reportgen.models.stored.reading import Stored
+from reportgen.render.wording import percent
 from reportgen.results.notation import answer_names
 from reportgen.results.types import Finding
 from reportgen.tasks.classification.contradictions import share_contradicted
@@ -35,7 +36,7 @@ def class_findings(study: Study) -> Iterator[Finding]:
         yield Finding(
             code="imbalance",
             model=None,
-            message=f"{share:.0%} of the scored rows are “{names[rows.argmax()]}”, so always "
+            message=f"{percent(share)} of the scored rows are “{names[rows.argmax()]}”, so always "
             f"answering that has an accuracy of {share:.3f}.",
             advice="Judge by recall, precision, average precision or balanced accuracy.",
         )

@@ -130,7 +130,8 @@ def horizon_figure(lines: Sequence[Drawn]) -> Figure | None:
     ranked = sorted(scored, key=lambda pair: merit(pair[0]))
     takeaway = (
         f"The {view.metric} of {lines[0].name} is best at horizon {ranked[-1][1]}, with "
-        f"{number(ranked[-1][0])}, and worst at {ranked[0][1]}, with {number(ranked[0][0])}."
+        f"{view.score(ranked[-1][0])}, and worst at {ranked[0][1]}, "
+        f"with {view.score(ranked[0][0])}."
     )
     if any(end is not None for end in low):
         takeaway += " The band is its 95% interval."
@@ -154,8 +155,8 @@ def spread_figure(lines: Sequence[Drawn]) -> Figure | None:
         traces[::-1],
     )
     takeaway = (
-        f"For {lines[0].name}, the {view.metric} of half the series is at most {number(half)}, "
-        f"and of nine in ten at most {number(most)}."
+        f"For {lines[0].name}, the {view.metric} of half the series is at most "
+        f"{view.score(half)}, and of nine in ten at most {view.score(most)}."
     )
     rows = f"{count(shape_of(lines[0].model).series)} series"
     legend = _legend([line for line, spread in spreads if spread])

@@ -20,7 +20,7 @@ from reportgen.render.charts.fields import Field, Fields, interval_field
 from reportgen.render.sections import OverlaySide
 from reportgen.render.views import DiffView, ModelView
 from reportgen.render.wording import counted, joined, percent, signed
-from reportgen.results.notation import mid_sentence, number
+from reportgen.results.notation import decimals, mid_sentence, to_places
 from reportgen.tasks.ranking.cutoffs import KIND_LABELS
 from reportgen.tasks.ranking.results import QueryChanges, RankingArrays
 
@@ -52,10 +52,12 @@ def depth_figure(kind: str, sides: Sequence[OverlaySide], has_band: bool = False
     ticks = [(depth, f"{depth:,}") for depth in depths if len(depths) < 9 or str(depth)[0] == "1"]
     x = Axis("k, the number of items from the top", 0.93, depths[-1] * 1.07, "log", ticks)
     top = min(1.0, 1.1 * max(filter(None, tops), default=1.0))
-    said = [
-        f"{number(arrays.by_depth[kind][depths.index(quoted)].value)} for {side.name}"
+    named = {
+        side.name: arrays.by_depth[kind][depths.index(quoted)].value
         for side, arrays in stored[:_MOST_NAMED]
-    ]
+    }
+    places = decimals([max(value or 0.0 for value in named.values())])
+    said = [f"{to_places(value, places)} for {name}" for name, value in named.items()]
     rows = sides[0].model.dataset.rows
     return Figure(
         f"{label} by k",

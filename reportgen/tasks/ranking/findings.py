@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
+from reportgen.render.wording import percent
 from reportgen.results.notation import mid_sentence, number
 from reportgen.results.store import rounded
 from reportgen.results.types import Finding
@@ -82,7 +83,8 @@ def _unjudged_items(model: EvaluatedModel, coverage: Coverage) -> Iterator[Findi
         if (judgements.grades == 0).any():
             yield model.finding(
                 "unjudged_items",
-                f"Of the items in its top {_TOP}, {coverage.unjudged_at_top:.0%} are not judged, "
+                f"Of the items in its top {_TOP}, {percent(coverage.unjudged_at_top)} "
+                "are not judged, "
                 "and count as not relevant.",
                 "Its figures may be too low beside those of a model whose items were judged. "
                 "Have them judged too.",

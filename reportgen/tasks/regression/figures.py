@@ -111,8 +111,8 @@ def residuals_figure(model: ModelView) -> Figure | None:
     if arrays.residual_summary:
         low, high = arrays.residual_summary.size
         takeaway = (
-            f"The error averages {number(low)} for the lowest third of predictions, "
-            f"and {number(high)} for the highest."
+            f"The lowest third of the predictions are off by {number(low)} on average, "
+            f"and the highest third by {number(high)}."
         )
     chart = Chart(x, _residual_axis(model), [*marks, reference(x.low, x.high, 0, 0)], TALL)
     legend = [key, Key("no error", REFERENCE)]

@@ -27,14 +27,14 @@ def _squared(scoring: Scoring) -> Array:
 
 def _squared_log(scoring: Scoring) -> Array:
     for kind, values in (("targets", scoring.sample.truth), ("predictions", scoring.predicted)):
-        if low := np.count_nonzero(values <= -1):
-            raise Undefined(f"negative {kind} have no logarithm ({low:,} of them)")
+        if np.any(values <= -1):
+            raise Undefined(f"negative {kind} have no logarithm")
     return np.asarray((np.log1p(scoring.sample.truth) - np.log1p(scoring.predicted)) ** 2)
 
 
 def _relative(scoring: Scoring) -> Array:
-    if zeros := np.count_nonzero(scoring.sample.truth == 0):
-        raise Undefined(f"an error is no percentage of a target of 0 ({zeros:,} of them)")
+    if np.any(scoring.sample.truth == 0):
+        raise Undefined("an error is no percentage of a target of 0")
     return np.asarray(np.abs(_errors(scoring) / scoring.sample.truth))
 
 

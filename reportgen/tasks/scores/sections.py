@@ -15,11 +15,11 @@ from reportgen.render.blocks import (
     section,
     side_by_side,
 )
-from reportgen.render.cells import Ruler, change_cell, count_cell, metric_places, text_columns
+from reportgen.render.cells import Ruler, change_cell, count_cell, text_columns
 from reportgen.render.sections import OverlaySide, TaskSections, left_out
 from reportgen.render.views import DatasetView, DiffView, ModelView
 from reportgen.render.wording import counted, joined, percent
-from reportgen.results.notation import mid_sentence
+from reportgen.results.notation import metric_places, mid_sentence
 from reportgen.tasks.scores.figures import cost_figure, distribution_figure
 from reportgen.tasks.scores.meanings import MEANINGS
 from reportgen.tasks.scores.results import Duel, Duels, ItemCounts, Unscored, UnscoredChanges
@@ -84,6 +84,10 @@ class ScoreSections(TaskSections):
     def overlays(self, old: OverlaySide, new: OverlaySide) -> list[Figure]:
         """Draw the old and the new spreads."""
         return _spreads([old, new], new.model.dataset.data.metrics)[:_MOST_FIGURES]
+
+    def diff_needs_care(self, view: DiffView) -> bool:
+        """Tell whether a model leaves more unscored than before."""
+        return any(change.has_risen for change in view.diff.part(UnscoredChanges).unscored)
 
     def diff_sentences(self, view: DiffView) -> list[str]:
         """Say which models leave more unscored than before, and which datasets lost items."""

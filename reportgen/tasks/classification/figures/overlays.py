@@ -9,13 +9,14 @@ from reportgen.render.cells import text_columns
 from reportgen.render.sections import OverlaySide
 from reportgen.render.views import DiffView
 from reportgen.render.wording import count, signed
-from reportgen.results.notation import answer_names, number, with_minus
+from reportgen.results.notation import answer_names, with_minus
 from reportgen.results.types import Count
 from reportgen.tasks.classification.figures.confusion import MOST_TABULATED_CLASSES, errors
 from reportgen.tasks.classification.figures.roc import (
     KINDS,
     CurveKind,
     NamedCurves,
+    area_writer,
     curves_figure,
     finding_words,
     positive_curves,
@@ -73,7 +74,7 @@ def _class_to_show(moves: dict[str, float], changes: Sequence[Change]) -> tuple[
 
 
 def _old_to_new(kind: CurveKind, old: NamedCurves, new: NamedCurves) -> str:
-    was, now = (number(kind.area(side.curves)) for side in (old, new))
+    was, now = (area_writer(kind, [old, new])(kind.area(side.curves)) for side in (old, new))
     if was == now:
         return f"{kind.area_label} is {now} on both sides."
     return f"{kind.area_label} goes from {was} for {old.name} to {now} for {new.name}."

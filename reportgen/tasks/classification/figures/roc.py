@@ -1,6 +1,7 @@
 """Draws how well scores rank rows: ROC, precision-recall, gain and lift."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted, percent, quoted
 from reportgen.results.arrays import Line
-from reportgen.results.notation import mid_sentence, number, plural
+from reportgen.results.notation import decimals, mid_sentence, number, plural, visible
 from reportgen.results.types import Count
 from reportgen.tasks.classification.results import ClassArrays, ClassResults, RankingCurves
 
@@ -181,7 +182,8 @@ def curves_figure(
             fields: Fields = ["x", "y", Field("", ["operating point"])]
             marks.append(Dots([x], [y], "paper", 10, series=entry.name, fields=()))
             marks.append(Dots([x], [y], entry.look.colour, 7.5, series=entry.name, fields=fields))
-    keys = [Key(entry.name, entry.look, note=number(kind.area(entry.curves))) for entry in named]
+    write = area_writer(kind, entries)
+    keys = [Key(entry.name, entry.look, note=write(kind.area(entry.curves))) for entry in named]
     if others:
         keys.append(Key(counted(len(others), f"other {noun}", f"other {plural(noun)}"), FAINT))
     if any(entry.outcome for entry in named):
@@ -211,18 +213,24 @@ def _chance(kind: CurveKind, entries: Sequence[NamedCurves]) -> tuple[list[Mark]
     prevalence, *different = {entry.curves.prevalence for entry in entries}
     if different:
         return [], []
-    key = Key("prevalence", REFERENCE, note=number(prevalence))
+    key = Key("prevalence", REFERENCE, note=area_writer(kind, entries)(prevalence))
     return [reference(0, 1, prevalence, prevalence)], [key]
+
+
+def area_writer(kind: CurveKind, entries: Sequence[NamedCurves]) -> Callable[[float], str]:
+    """Make a function that writes areas as tables do: with the decimals of the largest."""
+    return partial(visible, places=decimals([max(kind.area(entry.curves) for entry in entries)]))
 
 
 def compare_areas(kind: CurveKind, entries: Sequence[NamedCurves]) -> str:
     """Say which curves have the least and the most area."""
     ordered = sorted(entries, key=lambda entry: -kind.area(entry.curves))
     best, worst = ordered[0], ordered[-1]
-    high, low = number(kind.area(best.curves)), number(kind.area(worst.curves))
+    write = area_writer(kind, entries)
+    high, low = write(kind.area(best.curves)), write(kind.area(worst.curves))
     if len(entries) == 1:
         chance = 0.5 if kind is ROC else best.curves.prevalence
-        return f"{kind.area_label} is {high}, where guessing gives {number(chance)}."
+        return f"{kind.area_label} is {high}, where guessing gives {write(chance)}."
     if high == low:
         return f"Every curve has {mid_sentence(kind.area_label)} {high}."
     return f"{kind.area_label} runs from {low} for {worst.name} to {high} for {best.name}."

@@ -1,0 +1,99 @@
+"""Findings, gates and a diff's advice say what the rows bear out, at the tables' precision."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+from render.reading import Html, with_model
+from support import save
+
+import reportgen
+from reportgen.render.pages.top_box import report_top_box
+from reportgen.render.wording import signed
+from reportgen.results.notation import to_places
+from reportgen.results.types import Finding
+
+STORED = "datasets: {d: {path: data.csv, target: y, %s}}\nmodels: {m: {predictions: {%s}}}\n"
+
+
+def diff_of(project, old, new):
+    return reportgen.diff(project.write("old.yml", old), project.write("new.yml", new), jobs=1)
+
+
+def top_of(diff):
+    return diff.markdown().partition("<details>")[0]
+
+
+def test_a_finding_has_a_title_and_keeps_its_code_and_a_large_share_is_not_all(project):
+    y = (np.arange(2000) < 4) * 1
+    save({"y": y, "p": y})
+    report = reportgen.build(project.write("report.yml", STORED % ("", "predicted: p")), jobs=1)
+    folder = project.folder / "site/report"
+    pages = (Html((folder / name).read_bytes()).text for name in ("index.html", "report.md"))
+    for text in (*pages, " ".join(str(report).split())):
+        after_title = text.partition("One class dominates")[2]
+        assert "99.8% of the scored rows are “0”" in after_title and "imbalance" in after_title
+
+
+def test_a_slice_that_only_the_search_finds_worse_is_no_plain_ok(project):
+    rows = np.arange(1000)
+    y, plan = rows % 2, np.where(rows < 500, "a", "b")
+    save({"y": y, "plan": plan, "old": y ^ (rows >= 850), "new": y ^ (rows < 150)})
+    rest = "metrics: [accuracy]\ngates: [{metric: accuracy, min: 0.5}]"
+    old, new = (STORED % ("", f"predicted: {side}") + rest for side in ("old", "new"))
+    top = top_of(diff_of(project, old, new))
+    assert "Check before you merge" in top and "from 1.000 to 0.700" in top
+    unsearched = (spec + "\ndiscover: false" for spec in (old, new))
+    assert "OK to merge" in top_of(diff_of(project, *unsearched))
+
+
+def test_a_new_feature_that_gives_the_answer_away_is_no_plain_ok(project):
+    signal, noise = np.random.default_rng(0).normal(size=(2, 400))
+    y = (signal + noise > 0) * 1
+    save({"signal": signal, "refunded": y, "y": y})
+    spec = (
+        "datasets: {d: {path: data.csv, target: y, %s}}\nmodels: {m: GaussianNB}\n"
+        "metrics: [accuracy]\ncv: false\ngates: [{metric: accuracy, not_worse: true}]"
+    )
+    top = top_of(diff_of(project, spec % "drop: [refunded]", spec % ""))
+    assert "Check before you merge" in top and "The new scores may be too good" in top
+    assert "OK to merge" in top_of(diff_of(project, spec % "", spec % ""))
+
+
+def test_a_small_error_keeps_its_digits_beside_a_huge_one(project):
+    y = np.random.default_rng(0).normal(size=100)
+    save({"y": y, "near": y + 0.4, "far": y + 30_000})
+    near, far = (
+        STORED % ("task: regression", f"predicted: {side}") + "metrics: [mae]"
+        for side in ("near", "far")
+    )
+    assert "MAE 0.400 → 30,000" in diff_of(project, near, far).text()
+    both = near.replace("{m: ", "{other: {predictions: {predicted: far}}, m: ")
+    assert "MAE 0.400" in str(reportgen.build(project.write("both.yml", both), jobs=1))
+
+
+def test_a_gate_and_a_finding_write_a_score_as_its_table_does(project):
+    y = np.tile([-1.25, 1.25], 50)
+    save({"y": y, "near": y + 1.11, "far": y + 11.61})
+    models = "{near: {predictions: {predicted: near}}, far: {predictions: {predicted: far}}}"
+    results = project.build(
+        f"datasets: {{d: {{path: data.csv, target: y, task: regression}}}}\nmodels: {models}\n"
+        "metrics: [mae]\ngates: [{metric: mae, max: 20, model: far}]"
+    )
+    assert results["gates"][0]["message"] == "11.61"
+    messages = " ".join(finding["message"] for finding in results["datasets"]["d"]["findings"])
+    assert "Its MAE of 11.61 is worse than the baseline's 1.25" in messages
+
+
+def test_a_leader_that_beats_the_baseline_only_on_the_folds_is_told_so(binary):
+    data = binary.results.datasets["cancer"]
+    doubt = Finding(code="no_better_than_baseline", model=data.leader, message="", advice="")
+    standing = replace(data.models["baseline"].standing, tied=False, p_value=0.001)
+    results = replace(binary.results, datasets={"cancer": replace(data, findings=[doubt])})
+    detail = report_top_box(with_model(results, "baseline", standing=standing)).detail
+    assert "although it does on 3 folds" in detail and "may be chance" not in detail
+
+
+@pytest.mark.parametrize(("value", "change"), [(-0.0001, "−0.000"), (0.0001, "+0.000")])
+def test_only_a_change_keeps_its_sign_where_it_rounds_to_zero(value, change):
+    assert to_places(value, 3) == "0.000"
+    assert signed(value, lambda size: to_places(size, 3)) == change

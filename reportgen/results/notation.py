@@ -71,6 +71,8 @@ def to_places(value: float | None, places: int | None) -> str:
     is_nearly_perfect = places >= 3 and value < 1 == round(value, places)
     if is_nearly_perfect or (places == 0 and abs(value) >= 1000):
         return number(value)
+    if places == 0 and 0 < abs(value) < 1:  # As in a slice that a huge error elsewhere spared.
+        return number(value, digits=1)
     return with_minus(f"{value:z,.{places}f}")
 
 

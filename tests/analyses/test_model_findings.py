@@ -9,6 +9,7 @@ from support import ROOT, save, table
 
 import reportgen
 from reportgen.analyses.importance.results import ImportanceResults
+from reportgen.render.wording import percent
 
 RANDOM = np.random.default_rng(0)
 RISK, LOT, NOISE = (
@@ -29,7 +30,7 @@ def test_heavy_tails_names_a_metric_that_the_rows_do_not_carry(worst, steadier):
     errors = np.append(NOISE[:499], worst)
     text = said("heavy_tails", {"y": LOT[:500], "p": LOT[:500] + errors}, "predicted")
     share = worst**2 / (errors**2).sum()
-    assert f"One row carries {share:.0%} of the loss behind its RMSE and R²" in text
+    assert f"One row carries {percent(share)} of the loss behind its RMSE and R²" in text
     assert steadier in text
 
 

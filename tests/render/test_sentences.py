@@ -67,6 +67,7 @@ def test_a_small_error_keeps_its_digits_beside_a_huge_one(project):
         for side in ("near", "far")
     )
     assert "MAE 0.400 → 30,000" in diff_of(project, near, far).text()
+    assert [to_places(value, 0) for value in (0.4, 0, 349.2)] == ["0.4", "0", "349"]
     both = near.replace("{m: ", "{other: {predictions: {predicted: far}}, m: ")
     assert "MAE 0.400" in str(reportgen.build(project.write("both.yml", both), jobs=1))
 

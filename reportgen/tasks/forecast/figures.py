@@ -155,8 +155,8 @@ def spread_figure(lines: Sequence[Drawn]) -> Figure | None:
         traces[::-1],
     )
     takeaway = (
-        f"For {lines[0].name}, the {view.metric} of half the series is at most "
-        f"{view.score(half)}, and of nine in ten at most {view.score(most)}."
+        f"For {lines[0].name}, the {view.metric} of half the series is at most {number(half)}, "
+        f"and of nine in ten at most {number(most)}."
     )
     rows = f"{count(shape_of(lines[0].model).series)} series"
     legend = _legend([line for line, spread in spreads if spread])

@@ -46,6 +46,17 @@ def test_a_slice_that_only_the_search_finds_worse_is_no_plain_ok(project):
     assert "OK to merge" in top_of(diff_of(project, *unsearched))
 
 
+def test_where_names_what_got_worse_before_what_got_better(project):
+    rows = np.arange(1000)
+    y, is_first = rows % 2, rows < 500
+    old = y | (rows < 100) | (rows >= 600)
+    new = y & (rows % 500 >= 100)
+    save({"y": y, "plan": np.where(is_first, "a", "b"), "old": old, "new": new})
+    specs = (STORED % ("", f"predicted: {side}") + "metrics: [accuracy]" for side in ("old", "new"))
+    where = top_of(diff_of(project, *specs)).partition("Where?")[2].partition("\n")[0]
+    assert where.index("worsened") < where.index("m got better")
+
+
 def test_a_new_feature_that_gives_the_answer_away_is_no_plain_ok(project):
     signal, noise = np.random.default_rng(0).normal(size=(2, 400))
     y = (signal + noise > 0) * 1

@@ -110,6 +110,9 @@ def test_the_same_gaps_need_no_rows():
 def test_a_rise_is_reported_where_unscored_items_count_as_a_number():
     diff = reportgen.diff(report_of(0, m=STEADY), report_of(0, m=without(STEADY, *range(8))))
     assert "Unscored items rose for m, from none to 8 (2%), counted as 0" in diff.markdown()
+    lost_anyway = without(STEADY, *np.flatnonzero(STEADY == 0)[:8])
+    diff = reportgen.diff(report_of(0, m=STEADY), report_of(0, NOT_WORSE, m=lost_anyway))
+    assert diff.changes.delta.eq(0).all() and "Check before you merge" in diff.markdown()
 
 
 def test_a_log_that_omits_its_hard_items_is_pointed_out():

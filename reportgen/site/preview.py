@@ -14,7 +14,7 @@ from reportgen.installed import installed_libraries
 from reportgen.render.writers.terminal import without_colours
 from reportgen.site.server import PreviewServer
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.025
 
 _FileStates = dict[Path, list[tuple[Path, int, int, int]]]
 

@@ -167,9 +167,11 @@ def _data_edits(name: str, old: Results, new: Results) -> list[Edit]:
                 after=after.source if after else None,
             )
         ]
-    edits = _between(
-        "data", _data_facts(old, name, before), _data_facts(new, name, after), f"{name}: "
-    )
+    facts = _data_facts(old, name, before), _data_facts(new, name, after)
+    if before.features.keys() != after.features.keys():  # Their hashes must then differ.
+        for side in facts:
+            side.pop("contents", None)
+    edits = _between("data", *facts, f"{name}: ")
     gone = [column for column in before.features if column not in after.features]
     added = [column for column in after.features if column not in before.features]
     if gone:

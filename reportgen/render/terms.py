@@ -103,7 +103,14 @@ def report_terms(report: Report) -> list[Term]:
         for model in first_models.values()
         for measure in reversed(model.measures.values())
     }
-    return [metric_term(*entry) for entry in found.values()]
+    # A caption may name a metric that was not measured, and "average precision" is no "precision".
+    others = [
+        Term(key.replace("_", " ").capitalize(), meaning)
+        for model in first_models.values()
+        for key, meaning in task_sections(model.data.task).meanings.items()
+        if key.find("_") > 0
+    ]
+    return [*others, *(metric_term(*entry) for entry in found.values())]
 
 
 def metric_term(key: str, info: MetricInfo, task: str) -> Term:

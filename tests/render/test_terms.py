@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import reportgen
 from reportgen.render.blocks import Term
 from reportgen.render.sections import task_sections
 from reportgen.render.terms import GENERAL_TERMS, meaning_of
@@ -36,6 +37,12 @@ def test_a_page_says_what_a_metric_measures_which_way_is_better_and_its_key(site
     assert "Residual" not in meanings
     rmse = meanings_on(site / "regression/index.html")["RMSE"]
     assert rmse.startswith("Root mean squared error") and "Lower is better" in rmse
+
+
+def test_a_metric_that_only_a_caption_names_has_its_own_meaning():
+    chances = {"probability": [0.1, 0.6, 0.4, 0.8] * 5}
+    report = reportgen.evaluate(chances, None, [0, 0, 1, 1] * 5, metrics=["precision"])
+    assert re.search(r"<button[^>]*>Average precision</button> is", report.html())
 
 
 def test_a_term_is_marked_once_in_a_section_and_never_within_a_name():

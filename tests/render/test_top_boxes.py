@@ -148,7 +148,7 @@ def test_a_dropped_column_is_one_edit_and_every_form_names_metrics_alike(project
     for form in (result.text(), result.markdown(), Html(result.html()).text):
         top, _, rest = " ".join(form.split()).partition("✗ failed")
         assert "m is worse on ROC AUC." in top and "d no longer uses signal." in top
-        assert "roc_auc" not in top and "drop" not in top
+        assert "roc_auc" not in top and "drop" not in top and "d: contents" not in rest
         assert "ROC AUC: not worse" in rest and "metric: roc" in rest
     assert result.gates.metric.tolist() == ["roc_auc"]
 

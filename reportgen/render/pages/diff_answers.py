@@ -31,12 +31,12 @@ def diff_answers(view: DiffView) -> list[tuple[str, str]]:
 
 def edits_in_brief(edits: Sequence[Edit]) -> str:
     """Put the first few edits in one sentence, and count the others."""
-    # Where columns came or went, the keys that chose them and the contents' hash add nothing.
+    # Where columns came or went, the keys that chose them add nothing.
     implied = {
         edit.what.removesuffix("features") + fact
         for edit in edits
         if edit.what.endswith(": features")
-        for fact in ("contents", "drop", "listed features")
+        for fact in ("drop", "listed features")
     }
     # Such columns come first, as they may be the cause of other edits, such as to the encoding.
     ordered = sorted(

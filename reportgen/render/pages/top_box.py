@@ -208,5 +208,5 @@ def gate_status(gates: list[GateOutcome], href: str) -> list[Link]:
 def finding_status(findings: list[Finding], href: str) -> list[Link]:
     """Make the top box's link to the findings."""
     if not findings:
-        return [Link("No findings", "", tone="quiet")]
+        return [Link("No warnings", "", tone="quiet")]
     return [Link(counted(len(findings), "finding"), href, tone="warn")]

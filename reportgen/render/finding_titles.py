@@ -21,7 +21,7 @@ TITLES = {
     "more_data": "More data may help",
     "narrow_intervals": "Intervals too narrow",
     "never_predicted": "Labels never given",
-    "no_better_than_baseline": "Not shown to beat the baseline",
+    "no_better_than_baseline": "Compared with the baseline",
     "not_converged": "Training did not settle",
     "omitted_queries": "Unanswered queries",
     "one_label_a_row": "Only one label a row",

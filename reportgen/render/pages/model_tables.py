@@ -104,7 +104,7 @@ def pipeline_blocks(model: ModelView) -> list[Block]:
     ]
     labels = [
         "Step",
-        "Parameters that differ from the defaults",
+        "Fixed parameters that differ from the defaults",
         *(["Columns"] if has_columns else []),
     ]
     origin, content = _ORIGINS[model.result.source], model.result.content

@@ -83,13 +83,16 @@ def write_page(path: Path, content: bytes) -> None:
     with explaining_os_errors():
         if (path.exists() or path.is_symlink()) and not is_own_page(path):
             raise not_ours_error(path)
-        folders = path.resolve().parents[:3]
         is_site_index = path.name == INDEX_FILE and path.exists() and report_names(path.parent)
-        if path.exists() and (
-            is_site_index or any((folder / MANIFEST_FILE).exists() for folder in folders)
-        ):
+        if path.exists() and (is_site_index or _is_in_a_report(path.resolve())):
             raise ReportgenError(f"{path} is a page of a built site. Write somewhere else.")
         write_atomically(path, marked(content))
+
+
+def _is_in_a_report(page: Path) -> bool:
+    """Tell whether a report or a version lists a page among its files."""
+    folders = (folder for folder in page.parents[:3] if (folder / MANIFEST_FILE).exists())
+    return any(page.relative_to(own).as_posix() in read_manifest(own).files for own in folders)
 
 
 def _update(out: Path, built: ReportToWrite, tag: str | None) -> ReportUpdate:

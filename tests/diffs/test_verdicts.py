@@ -314,8 +314,8 @@ def test_a_diffs_page_never_replaces_a_page_of_the_site(project, folder):
     project.build(flipped(0, 0)[0], tag="v1")
     with pytest.raises(reportgen.ReportgenError, match="page of a built site"):
         reportgen.diff("site/report", "site/report", html=folder)
-    for _ in range(2):
-        reportgen.diff("site/report", "site/report", html="review")
+    for elsewhere in ["review", "site/report/review"] * 2:
+        reportgen.diff("site/report", "site/report", html=elsewhere)
 
 
 def test_a_gate_fails_when_its_model_is_gone(project):

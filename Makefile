@@ -33,7 +33,7 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/has-reportgen
+benchmark: .venv/has-dev
 	$(BIN)/python benchmarks/run.py
 
 .venv/has-reportgen: pyproject.toml

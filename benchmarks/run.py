@@ -62,10 +62,12 @@ def rival_command(tool, task, work):
     return [python_for(tool, work), "-c" if tool == "import" else script, task]
 
 
-def ours(arguments, through_python=False):
-    if through_python:
+def ours(arguments, through="command"):
+    if through == "command" or arguments != jobs.BUILD:
+        return [sys.executable, "-m", "reportgen", *arguments]
+    if through == "build":
         return [sys.executable, "-c", "import reportgen; reportgen.build('spec.yml')"]
-    return [sys.executable, "-m", "reportgen", *arguments]
+    return [sys.executable, HERE / "with_evaluate.py"]
 
 
 def measure(command, folder):
@@ -93,6 +95,8 @@ def write_data(data, folder):
         content = content() if callable(content) else content
         if isinstance(content, str):
             path.write_text(content)
+        elif isinstance(content, bytes):
+            path.write_bytes(content)
         elif path.suffix == ".parquet":
             content.to_parquet(path, index=False)
         else:
@@ -127,10 +131,7 @@ def time_job(name, options):
     for run in range(options.runs):
         if not job.before:
             forget(folder)
-        command = ours(
-            [part.format(run=run) for part in job.command],
-            options.python and job.command == ["build", "spec.yml"],
-        )
+        command = ours([part.format(run=run) for part in job.command], options.through)
         runs.append(
             {
                 tool: measure(words, folder)
@@ -179,7 +180,7 @@ def main():
     parser.add_argument("jobs", nargs="*", help=f"any of: {', '.join(JOBS)}")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--without", nargs="*", default=[], help="rivals to leave out")
-    parser.add_argument("--python", action="store_true", help="build through the Python API")
+    parser.add_argument("--through", choices=["command", "build", "evaluate"], default="command")
     parser.add_argument("--floor", action="store_true", help="also time the estimators' own calls")
     parser.add_argument("--work", type=lambda text: Path(text).resolve(), default=HERE / ".work")
     options = parser.parse_args()

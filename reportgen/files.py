@@ -3,16 +3,20 @@
 import hashlib
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from glob import iglob
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from xxhash import xxh3_128
 
 PARTIAL_SUFFIX = ".reportgen-partial"
 LFS_POINTER = b"version https://git-lfs"
 _CHUNK_BYTES = 2**20
+_SETTLING_NS = 3 * 10**9
+"""File systems keep times in steps of up to two seconds, so a newer file may change unseen."""
 BY_PRODUCTS = frozenset({"__pycache__", ".git", ".reportgen", ".ipynb_checkpoints", ".DS_Store"})
 """What tools leave in a folder, and no result depends on."""
 # Hidden files, the markers and logs of Spark and Hadoop, Excel's locks, and notes.
@@ -36,6 +40,40 @@ def file_digest(path: Path) -> str | None:
             return hashlib.file_digest(file, xxh3_128).hexdigest()
     except OSError:
         return None
+
+
+class Stamp(NamedTuple):
+    """Holds what a file system says of a file, which tells whether it was written to since."""
+
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """Return a file's stamp; None where there is no file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+class FileDigests:
+    """Hashes files for one build. A file is read again only if it may have been written to."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Path, Stamp | None], str | None] = {}
+
+    def __call__(self, path: Path) -> str | None:
+        """Hash a file as `file_digest` does."""
+        stamp = stamp_of(path)
+        if stamp is None or time.time_ns() - max(stamp[2:]) < _SETTLING_NS:
+            return file_digest(path)
+        if (path, stamp) not in self._known:
+            self._known[path, stamp] = file_digest(path)
+        return self._known[path, stamp]
 
 
 def is_lfs_pointer(path: Path) -> bool:

@@ -3,6 +3,7 @@
 It gives no intervals, tests or findings, and draws fewer figures than a report has.
 """
 
+import runpy
 import sys
 from pathlib import Path
 
@@ -275,6 +276,43 @@ def clustering():
         f"{metrics.calinski_harabasz_score(x, labels[5])} {metrics.davies_bouldin_score(x, labels[5])}"
     )
     plt.subplots()[1].plot(np.sort(metrics.silhouette_samples(x[:5000], labels[5][:5000])))
+
+
+def regression():
+    is_csv = Path("data.csv").exists()
+    table = pd.read_csv("data.csv") if is_csv else pd.read_json("data.jsonl", lines=True)
+    for metric in (metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score):
+        page.append(str(metric(table.y, table.p)))
+    for kind in ("actual_vs_predicted", "residual_vs_predicted"):
+        metrics.PredictionErrorDisplay.from_predictions(table.y, table.p, kind=kind)
+    plt.subplots()[1].hist(table.y - table.p, bins=50)
+
+
+def probabilities_from(file, x):
+    if file.suffix == ".joblib":
+        import joblib
+
+        return joblib.load(file).set_params(n_jobs=-1).predict_proba(x)[:, 1]
+    if file.suffix == ".onnx":
+        from onnxruntime import InferenceSession
+
+        return InferenceSession(file).run(None, {"X": x.to_numpy("float32")})[1][:, 1]
+    if file.suffix == ".ubj":
+        import xgboost
+
+        return xgboost.Booster(model_file=file).inplace_predict(x)
+    if file.suffix == ".txt":
+        import lightgbm
+
+        return lightgbm.Booster(model_file=file).predict(x)
+    return runpy.run_path(file)["predict"](x)
+
+
+def model_file():
+    x = pd.read_parquet("data.parquet")
+    y = x.pop("y")
+    probability = probabilities_from(next(Path().glob("model.*")), x)
+    score("model", y, (probability >= 0.5).astype(int), probability, None, None)
 
 
 def multilabel():

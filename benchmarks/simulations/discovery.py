@@ -43,7 +43,7 @@ def prepared(table, task, y, models, keys):
     scorings = scorings_of(task, pd.DataFrame(keys, index=table.index), y, models)
     sample = scorings[0].sample
     rule = next((key for key in ("groups", "time") if key in keys), "rows")
-    cells = SearchTable(list(table), [(table, sample.rows)])
+    cells = SearchTable(list(table), [(replace(sample.dataset.table, frame=table), sample.rows)])
     return search_rows(sample.dataset, sample.rows, rule, cells), scorings
 
 

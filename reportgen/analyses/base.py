@@ -77,6 +77,11 @@ class Analysis:
         return False
 
     @classmethod
+    def samples_features(cls, spec: Spec, block: DatasetSpec) -> bool:
+        """Tell whether it needs every feature, but only through `DataTable.cells`."""
+        return False
+
+    @classmethod
     def check_spec(cls, spec: Spec, studies: list[Study], problems: Problems) -> None:
         """Report mistakes in the spec as a whole. `studies` lacks the datasets that had any."""
 

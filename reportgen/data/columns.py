@@ -51,10 +51,15 @@ def choose_features(
             left_out[column] = "not listed in features"
         elif column not in table:
             left_out[column] = NOT_READ
-        elif column not in starts_filled and table[column].first_valid_index() is None:
+        elif column not in starts_filled and is_empty(table[column]):
             left_out[column] = "empty"
     ordered = table.columns if spec.features is None else wanted
     return [name for name in ordered if name not in targets and name not in left_out], left_out
+
+
+def is_empty(column: pd.Series) -> bool:
+    """Tell whether a column has nothing but gaps."""
+    return bool(column.head(1).isna().all() and column.isna().all())
 
 
 def kind_of(column: pd.Series) -> Kind:

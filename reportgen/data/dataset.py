@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from reportgen.data.columns import Kind, columns_of, id_like_columns, kind_of
 from reportgen.data.held_tables import HeldTable
 from reportgen.data.labels import Labels
+from reportgen.data.on_disk import FeaturesOnDisk
 from reportgen.data.tables.originals import Original
 from reportgen.errors import KeyPath
 from reportgen.spec.schema import CostsSpec, DatasetSpec
@@ -60,6 +61,26 @@ class DataTable:
     """The tables whose rows are not scored, each with its name, by the key that names it."""
     further_rows: dict[KeyPath, FileRows] = field(default_factory=dict)
     """Where each of those came from, as if it were a table by itself."""
+    on_disk: FeaturesOnDisk | None = None
+    """Features that the frame lacks, where no model uses them and analyses only take samples."""
+
+    def cells(self, names: Sequence[str], rows: Rows) -> pd.DataFrame:
+        """Give some columns in some rows, whether the frame has them or they are on disk."""
+        frame = self.frame
+        own = [name for name in names if name in frame]
+        # Each step may copy, so the one that leaves less goes first.
+        is_narrow = len(own) * len(frame) < len(rows) * len(frame.columns)
+        held = frame[own].take(rows) if is_narrow else frame.take(rows)[own]
+        if not (absent := [name for name in names if name not in frame]):
+            return held
+        assert self.on_disk is not None
+        return pd.concat([held, self.on_disk.cells(absent, rows)], axis=1)[list(names)]
+
+    @property
+    def columns(self) -> list[str]:
+        """List the columns that `cells` can give. Those of a file that has changed are gone."""
+        is_there = self.on_disk and not self.on_disk.original.changed_files
+        return [*self.frame.columns, *(self.on_disk.kinds if self.on_disk and is_there else ())]
 
     @property
     def unlabelled(self) -> dict[str, tuple[FileRows, pd.DataFrame]]:
@@ -149,7 +170,7 @@ class Dataset:
 
     @property
     def frame(self) -> pd.DataFrame:
-        """Return every row and column."""
+        """Return every row, with all columns but those of `table.on_disk`."""
         return self.table.frame
 
     @property
@@ -207,13 +228,16 @@ class Dataset:
         hashed = self.table.main.held.hashed if self.table.main.held else ()
         known: dict[str, Kind] = dict.fromkeys(columns_of(self.frame, "iufb"), "number")
         known |= dict.fromkeys(hashed, "matrix")
+        known |= self.table.on_disk.kinds if self.table.on_disk else {}
         return {name: known.get(name) or kind_of(self.frame[name]) for name in self.features}
 
     @cached_property
     def id_like(self) -> list[str]:
         """List the features that seem to identify rows, though the spec does not say so."""
-        kinds = {name: kind for name, kind in self.kinds.items() if name != self.spec.time}
-        return id_like_columns(self.frame.iloc[: len(self.table.main.numbers)], kinds)
+        held = set(self.frame.columns) - {self.spec.time}
+        kinds = {name: kind for name, kind in self.kinds.items() if name in held}
+        found = id_like_columns(self.frame.iloc[: len(self.table.main.numbers)], kinds)
+        return found + (self.table.on_disk.id_like if self.table.on_disk else [])
 
     @property
     def is_held(self) -> bool:

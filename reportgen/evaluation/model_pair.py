@@ -117,9 +117,11 @@ class ModelPair:
         cells: dict[str, pd.Series] = {}
         for side in (self.new, self.old):
             dataset, rows = side.dataset, side.sample.rows[positions]
-            for name, kind in dataset.kinds.items():
-                if kind != "matrix" and name not in cells:
-                    cells[name] = dataset.frame[name].take(rows)
+            left = {*dataset.table.columns} - {*cells}
+            names = [
+                name for name, kind in dataset.kinds.items() if kind != "matrix" and name in left
+            ]
+            cells |= dataset.table.cells(names, rows).items()
         return cells
 
 

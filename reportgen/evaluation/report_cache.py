@@ -17,7 +17,7 @@ from reportgen.engine.collecting import collecting_seldom
 from reportgen.engine.run_options import RunOptions, no_progress
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.own_code import OwnCode, find_own_code
-from reportgen.files import digest, file_digest
+from reportgen.files import FileDigests, digest, file_digest
 from reportgen.results.store import Report
 from reportgen.results.types import CardText
 from reportgen.spec.environment import environment_digest, variables_in
@@ -226,12 +226,13 @@ def _evaluate_text(
     is_reusable = inspect is None and not holds_objects(path)  # Its text only names them.
     cache = options.cache if is_reusable else Cache(None)
     as_written = digest("spec as written", path.stem, text, repr(origin.former_models), *overrides)
-    known = _recall_as_written(as_written, cache, origin)
+    hashes = FileDigests()
+    known = _recall_as_written(as_written, cache, origin, hashes)
     if known and (known.templates is None or origin.file(known.templates).is_dir()):
         return known
     with _open_text(path, text, overrides, origin) as source:
         spec, origin, code = source.loaded.spec, source.origin, source.code
-        reports = _ReportCache(cache, origin, code)
+        reports = _ReportCache(cache, origin, code, hashes)
         substance = source.substance
         if not source.loaded.problems and (known := reports.recall(substance)):
             evaluation = source.retitled(known)
@@ -239,12 +240,12 @@ def _evaluate_text(
             if options.on_miss is not None:
                 options.on_miss()
             named = Inputs(tuple(files_named(spec)))
-            before = named.state(origin, code)
+            before = named.state(origin, code, hashes)
             studies = source.prepare()
             evaluation, assembled = source.evaluate(studies, options)
             if inspect is not None:
                 inspect(studies, assembled)
-            hash_once = lru_cache(maxsize=None)(file_digest)
+            hash_once = lru_cache(maxsize=None)(hashes)
             is_cacheable = evaluation.inputs.own_code.is_cacheable
             if is_cacheable and named.state(origin, code, hash_once) == before:
                 state = evaluation.inputs.state(origin, code, hash_once)
@@ -258,7 +259,9 @@ def _evaluate_text(
     return evaluation
 
 
-def _recall_as_written(key: str, cache: Cache, origin: Origin) -> Evaluation | None:
+def _recall_as_written(
+    key: str, cache: Cache, origin: Origin, hashes: FileDigests
+) -> Evaluation | None:
     """Find a report without parsing its spec, by the files that the same text last extended."""
     names: list[str] = cache.get(key, trusted=True) or []
     try:
@@ -266,7 +269,7 @@ def _recall_as_written(key: str, cache: Cache, origin: Origin) -> Evaluation | N
     except ReportgenError:
         return None
     with origin.code().active() as code:
-        return _ReportCache(cache, origin, code).recall(digest(key, repr(origin.extended)))
+        return _ReportCache(cache, origin, code, hashes).recall(digest(key, repr(origin.extended)))
 
 
 @dataclass(frozen=True)
@@ -276,12 +279,13 @@ class _ReportCache:
     cache: Cache
     origin: Origin
     code: UserCode
+    hashes: FileDigests
 
     def recall(self, key: str) -> Evaluation | None:
         inputs: Inputs | None = self.cache.get(key, trusted=True)
         if inputs is None:
             return None
-        state = inputs.state(self.origin, self.code)
+        state = inputs.state(self.origin, self.code, self.hashes)
         found: Evaluation | None = self.cache.get(digest(key, state), trusted=True)
         return found
 

@@ -15,7 +15,7 @@ from reportgen.models.predictions import Array
 
 _NEAR = 0.1
 """Measurements within this many standard deviations may be one value, rounded in two ways."""
-_MOST_COLUMNS = 50
+MOST_COLUMNS = 50
 _SHIFTS = (1, 7, 24, 60)
 """Rows this far apart show what agrees by chance, even in sorted tables or with a weekday."""
 
@@ -72,7 +72,7 @@ class IdMatch:
         """Compare each paired row, by column, with its known row or with one `shift` further on."""
         ours = self.rows[self.has_id]
         theirs = self.known.take((self.positions[self.has_id] + shift) % len(self.known))
-        columns = [name for name in self.columns if name != self.id_column][:_MOST_COLUMNS]
+        columns = [name for name in self.columns if name != self.id_column][:MOST_COLUMNS]
         agreed = [_agree(ours[name], theirs[name], self.known[name]) for name in columns]
         return np.array(agreed, bool).reshape(len(columns), len(ours)).T
 

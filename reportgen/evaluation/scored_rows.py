@@ -104,7 +104,8 @@ def rows_of(
 
 def packed(datasets: Mapping[str, ScoredDataset]) -> bytes | None:
     """Pickle a report's rows for the cache; None if they are too large."""
-    if sum(dataset.size for dataset in datasets.values()) > MOST_CACHED_BYTES:
+    is_on_disk = any(each.dataset.table.on_disk for each in datasets.values())
+    if is_on_disk or sum(each.size for each in datasets.values()) > MOST_CACHED_BYTES:
         return None
     stream = BytesIO()
     _RowPickler(stream, pickle.HIGHEST_PROTOCOL).dump(datasets)

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.data.dataset import Rows
 from reportgen.evaluation.model_pair import ModelPair, predict_alike
-from reportgen.evaluation.same_ids import IdMatch
+from reportgen.evaluation.same_ids import MOST_COLUMNS, IdMatch
 from reportgen.evaluation.scored_rows import ScoredDataset, ScoredModel
 from reportgen.stats.sample import Sample
 
@@ -31,10 +31,11 @@ class SharedRows:
         (old_rows, old_at), (new_rows, new_at) = (
             np.unique(side.sample.rows, return_index=True) for side in (old, new)
         )
-        columns = [
-            name for name in (after.target, *after.features) if name and name in before.frame
-        ]
-        match = IdMatch(after.frame.take(new_rows), before.frame.take(old_rows), column, columns)
+        in_both = {*before.table.columns} & {*after.table.columns}
+        columns = [name for name in (after.target, *after.features) if name and name in in_both]
+        named = list(dict.fromkeys([column, *columns[: MOST_COLUMNS + 1]]))
+        sides = after.table.cells(named, new_rows), before.table.cells(named, old_rows)
+        match = IdMatch(*sides, column, columns)
         is_shared = match.has_id.copy()
         if is_shared.sum() < FEWEST_SHARED_ROWS:
             return None

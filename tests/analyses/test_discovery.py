@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, mean_absolute_error
 
 import reportgen
-from reportgen.analyses.discovery import rows as search_limits
 from reportgen.analyses.discovery.columns import search_columns
 from reportgen.analyses.discovery.scan import Slices
 from reportgen.analyses.slices.rules import cells_meeting
+from reportgen.data import samples
 
 ROWS = 3000
 HEAVY = pytest.mark.heavy
@@ -142,7 +142,7 @@ def test_at_most_five_slices_are_named_and_none_twice():
 
 
 def test_a_sample_of_many_rows_and_columns_is_searched_and_all_rows_are_counted(monkeypatch):
-    monkeypatch.setattr(search_limits, "MOST_ROWS", 2000)
+    monkeypatch.setattr(samples, "MOST_SAMPLED_ROWS", 2000)
     noise = pd.DataFrame(np.random.default_rng(2).random((ROWS, 40))).add_prefix("x")
     frame = answered(customers().join(noise), seniors(customers()))
     report = evaluated(frame)

@@ -23,7 +23,6 @@ from reportgen.analyses.discovery.rows import (
     searchable_columns,
 )
 from reportgen.analyses.discovery.search import FALSE_ALARMS, distinct_slices
-from reportgen.analyses.slices.rules import cells_meeting
 from reportgen.data.columns import PREDICTIONS
 from reportgen.data.dataset import Rows
 from reportgen.evaluation.model_pair import ModelPair
@@ -97,7 +96,7 @@ def _table_of(pair: ModelPair) -> SearchTable:
         barred |= {*side.dataset.features} - {*side.dataset.task.public_columns(side.dataset)}
     barred.discard(pair.new.dataset.spec.time)
     # A rule is to be pasted into the new spec, so it is tested on the new cells, if any.
-    sides = [(pair.new.dataset.frame, pair.rows), (pair.old.dataset.frame, pair.old.sample.rows)]
+    sides = [(pair.new.dataset.table, pair.rows), (pair.old.dataset.table, pair.old.sample.rows)]
     return SearchTable([name for name in dict.fromkeys(names) if name not in barred], sides)
 
 
@@ -126,9 +125,8 @@ def _described(
     found: Candidate, sign: int, pair: ModelPair, table: SearchTable
 ) -> ChangedSlice | None:
     """Measure a slice on all the scored rows, by the first metric that moved its way."""
-    rule, is_inside = rule_of(found), np.ones(len(pair.rows), bool)
-    for condition in rule:
-        is_inside &= cells_meeting(condition, table.column(condition.column))
+    rule = rule_of(found)
+    is_inside = table.meeting(rule)
     for metric in telling_metrics(found, pair.scorings[1], pair.new.metrics):
         is_common = np.ones(len(is_inside), bool)
         if metric.row_values:

@@ -25,7 +25,6 @@ from reportgen.analyses.discovery.rows import (
     searchable_columns,
 )
 from reportgen.analyses.discovery.search import FALSE_ALARMS, distinct_slices
-from reportgen.analyses.slices.rules import rows_meeting
 from reportgen.evaluation.diff_sides import DiffSides
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.results.notation import number
@@ -40,7 +39,7 @@ class Discovery(Analysis):
     """Names the slices, of one or two conditions, where a model is weak or a version changed."""
 
     @classmethod
-    def reads_features(cls, spec: Spec, block: DatasetSpec) -> bool:
+    def samples_features(cls, spec: Spec, block: DatasetSpec) -> bool:
         """Ask for the features unless `discover` is false."""
         return DiscoveryKeys.of(spec).discover
 
@@ -81,17 +80,20 @@ class Discovery(Analysis):
         }
 
     @cached_property
+    def _table(self) -> SearchTable:
+        dataset, rows = self.study.dataset, self.study.layout.scored
+        return SearchTable(searchable_columns(dataset, rows), [(dataset.table, rows)])
+
+    @cached_property
     def _rows(self) -> SearchRows | None:
-        dataset, layout = self.study.dataset, self.study.layout
-        names = searchable_columns(dataset, layout.scored)
-        table = SearchTable(names, [(dataset.frame, layout.scored)])
-        return search_rows(dataset, layout.scored, layout.folding.rule, table)
+        layout = self.study.layout
+        return search_rows(self.study.dataset, layout.scored, layout.folding.rule, self._table)
 
     def _described(self, found: Candidate, scoring: Scoring) -> WeakSlice | None:
         """Measure a slice on all the scored rows, by the first metric that is worse in it."""
-        dataset, rows, reported = self.study.dataset, scoring.sample.rows, self.study.metrics
+        rows, reported = scoring.sample.rows, self.study.metrics
         rule = rule_of(found)
-        is_inside = rows_meeting(rule, dataset.frame, rows)
+        is_inside = self._table.meeting(rule)
         inside, outside = np.flatnonzero(is_inside), np.flatnonzero(~is_inside)
         for metric in telling_metrics(found, scoring, reported):
             here, elsewhere = (value_on(metric, scoring, which) for which in (inside, outside))

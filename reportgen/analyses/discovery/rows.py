@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.discovery.columns import SearchColumn, search_columns
+from reportgen.analyses.slices.conditions import Condition
+from reportgen.analyses.slices.rules import cells_meeting
 from reportgen.data.columns import ID_NAME, sort_keys
-from reportgen.data.dataset import Dataset, Rows
+from reportgen.data.dataset import Dataset, DataTable, Rows
+from reportgen.data.samples import sample_of
 from reportgen.data.splits import Rule
 from reportgen.models.predictions import Array
 from reportgen.results.types import FEWEST_NAMED_ROWS
 
-FEWEST_ROWS, MOST_ROWS = 100, 50_000
+FEWEST_ROWS = 100
 MOST_COLUMNS = 1_000
 _MOST_CELLS = 10_000_000
-_BLOCK_ROWS = 100_000
 _CLASS_ROWS, _RESTATING_SHARE = 500, 0.95
 
 
@@ -54,22 +56,32 @@ class SearchTable:
     """Names the columns to search, and says where their cells are."""
 
     names: list[str]
-    sides: Sequence[tuple[pd.DataFrame, Rows]]
+    sides: Sequence[tuple[DataTable, Rows]]
     """Tables, each with the places of the scored rows. A column is from the first that has it."""
 
-    def column(self, name: str) -> pd.Series:
-        """Return a column's cells in all the scored rows."""
-        return next(frame[name].take(rows) for frame, rows in self.sides if name in frame)
+    def meeting(self, rule: Sequence[Condition]) -> Array:
+        """Tell of each scored row whether it meets every condition."""
+        cells = self._cells(list(dict.fromkeys(each.column for each in rule)), slice(None))
+        columns = {name: column for table in cells for name, column in table.items()}
+        met = [cells_meeting(condition, columns[condition.column]) for condition in rule]
+        return np.asarray(np.logical_and.reduce(met))
 
     def binned(self, names: list[str], positions: Rows) -> list[SearchColumn]:
         """Bin some columns of some of the scored rows, leaving out those with nothing to tell."""
         found: dict[str, SearchColumn] = {}
-        left = pd.Index(names)
-        for frame, rows in self.sides:
-            if len(own := left.intersection(frame.columns)):
-                found |= search_columns(frame.take(rows[positions])[own])
-            left = left.difference(own)
+        for table in self._cells(names, positions):
+            found |= search_columns(table)
         return [found[name] for name in names if found[name].conditions]
+
+    def _cells(self, names: list[str], positions: Rows | slice) -> Iterator[pd.DataFrame]:
+        *others, last = self.sides
+        for table, rows in others:
+            there = set(table.columns)
+            if own := [name for name in names if name in there]:
+                yield table.cells(own, rows[positions])
+            names = [name for name in names if name not in there]
+        if names:
+            yield last[0].cells(names, last[1][positions])
 
 
 def search_rows(dataset: Dataset, rows: Rows, rule: Rule, table: SearchTable) -> SearchRows | None:
@@ -79,13 +91,9 @@ def search_rows(dataset: Dataset, rows: Rows, rule: Rule, table: SearchTable) ->
     counts = np.append(True, rows[1:] != rows[:-1])  # Repeated folds score a row many times.
     if dataset.weights is not None:
         counts &= (dataset.weights > 0)[rows]
-    count, most = int(np.count_nonzero(counts)), min(MOST_ROWS, _MOST_CELLS // len(names))
-    if count < FEWEST_ROWS:
+    if (count := int(np.count_nonzero(counts))) < FEWEST_ROWS:
         return None
-    if is_sample := count > most:
-        positions = np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-    else:
-        positions = np.arange(count)
+    positions = sample_of(count, _MOST_CELLS // len(names))
     if count < len(rows):
         positions = np.flatnonzero(counts)[positions]
     if not (columns := table.binned(names, positions)):
@@ -93,15 +101,18 @@ def search_rows(dataset: Dataset, rows: Rows, rule: Rule, table: SearchTable) ->
     rows = rows[positions]
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
     clusters = list(_clusters(dataset, rows, rule))
-    return SearchRows(positions, columns, weights / weights.mean(), clusters, is_sample)
+    return SearchRows(positions, columns, weights / weights.mean(), clusters, len(rows) < count)
 
 
 def searchable_columns(dataset: Dataset, rows: Rows) -> list[str]:
     """List the features that a rule may name, and the time."""
+    rows, there = rows[sample_of(len(rows))], set(dataset.table.columns)
     names = [
         name
         for name in dataset.task.public_columns(dataset)
-        if dataset.kinds[name] not in ("text", "matrix") and not _is_id(dataset, name)
+        if name in there
+        and dataset.kinds[name] not in ("text", "matrix")
+        and not _is_id(dataset, name, rows)
     ]
     if names and dataset.has_classes and len(dataset.classes.names) == 2:
         restating = _restating_class(dataset, rows, names)
@@ -113,10 +124,10 @@ def searchable_columns(dataset: Dataset, rows: Rows) -> list[str]:
 
 def _restating_class(dataset: Dataset, rows: Rows, names: list[str]) -> set[str]:
     """Find the columns where one value, or a gap, marks a class, as no loss marks an honest row."""
-    first, second = (_first_of_class(dataset, rows, code) for code in (0, 1))
+    first, second = (rows[dataset.y[rows] == code][:_CLASS_ROWS] for code in (0, 1))
     if min(len(first), len(second)) < FEWEST_NAMED_ROWS:
         return set()
-    keys = np.array([*sort_keys(dataset.frame.take(np.append(first, second))[names]).values()])
+    keys = np.array([*sort_keys(dataset.table.cells(names, np.append(first, second))).values()])
     keys[np.isnan(keys)] = np.inf
     sides = np.split(keys, [len(first)], axis=1)
     differences = []
@@ -127,19 +138,10 @@ def _restating_class(dataset: Dataset, rows: Rows, names: list[str]) -> set[str]
     return {names[at] for at in np.flatnonzero(np.maximum(*differences) > _RESTATING_SHARE)}
 
 
-def _first_of_class(dataset: Dataset, rows: Rows, code: int) -> Rows:
-    found = rows[:0]
-    for start in range(0, len(rows), _BLOCK_ROWS):
-        block = rows[start : start + _BLOCK_ROWS]
-        if len(found := np.append(found, block[dataset.y[block] == code])) >= _CLASS_ROWS:
-            break
-    return found[:_CLASS_ROWS]
-
-
-def _is_id(dataset: Dataset, column: str) -> bool:
+def _is_id(dataset: Dataset, column: str, rows: Rows) -> bool:
     """Tell whether a column identifies rows, or what they belong to, though the spec is silent."""
     if ID_NAME.search(column):
-        cells = dataset.frame[column].head(MOST_ROWS)
+        cells = dataset.table.cells([column], rows)[column]
         return cells.dtype.kind != "f" or not (cells % 1).any()  # A price index has fractions.
     return dataset.kinds[column] == "number" and column in dataset.id_like
 

@@ -17,19 +17,17 @@ from reportgen.analyses.shifts.results import ColumnKind, Worth
 from reportgen.analyses.shifts.ties import Ties
 from reportgen.data.columns import numbers_in
 from reportgen.data.dataset import Rows
+from reportgen.data.samples import sample_of
 from reportgen.models.predictions import Array
 
-MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 50_000, 2_000, 2_000_000
+FEWEST_ROWS, MOST_CELLS = 2_000, 2_000_000
 _FEWEST_PERIODS = 4
 _MOST_CATEGORIES = 4
 
 
 def sampled_positions(count: int, columns: int) -> Rows:
     """Pick the positions of the rows to compare: all of them, or a fixed random sample."""
-    most = int(np.clip(MOST_CELLS // max(1, columns), FEWEST_ROWS, MOST_ROWS))
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+    return sample_of(count, max(MOST_CELLS // max(1, columns), FEWEST_ROWS))
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from reportgen.data.tables.parts import PartFile, folder_columns
 from reportgen.data.tables.raw import PADDING, RawTable, is_text, numbered_from
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.typed_sources import flattened, from_frame
+from reportgen.files import stamp_of
 from reportgen.spec.read_options import ReadSpec
 
 _WITH_AN_OFFSET = r":\d\d(?:\.\d+)? ?(?:Z|[-+]\d\d(?::?\d\d)?)$"
@@ -54,7 +55,7 @@ class OriginalColumn:
 
 @dataclass(frozen=True)
 class Original:
-    """A table's files, or a loader's DataFrame. Files are read again only when a model asks."""
+    """A table's files, or a loader's DataFrame. Files are read again only on demand."""
 
     sources: Sequence[tuple[PartFile | pd.DataFrame, pd.Index]]
     """Each with the numbers of its rows. The rows of several are numbered end to end."""
@@ -63,6 +64,12 @@ class Original:
     has_decimal_comma: bool = False
     plain_numbers: dict[str, str] = field(default_factory=dict)
     """The type of each column of a CSV that holds nothing else, and so needs no second reading."""
+
+    @property
+    def changed_files(self) -> list[PartFile]:
+        """List the files that are no longer as they were read."""
+        files = (source for source, _ in self.sources if isinstance(source, PartFile))
+        return [file for file in files if stamp_of(file.path) != file.stamp]
 
     def columns(self, tidied: pd.DataFrame) -> dict[str, OriginalColumn]:
         """Return the original of each column of a frame that is indexed by row number."""

@@ -13,7 +13,7 @@ from reportgen.data.tables.content import shown
 from reportgen.data.tables.raw import RawTable, TableError
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.errors import listed
-from reportgen.files import table_parts
+from reportgen.files import Stamp, stamp_of, table_parts
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
@@ -25,6 +25,8 @@ class PartFile:
 
     path: Path
     values: dict[str, str | None] = field(default_factory=dict)
+    stamp: Stamp | None = None
+    """From before it was read."""
 
     def with_values(self, table: RawTable) -> RawTable:
         """Add a column for each value, unless the file has that column itself."""
@@ -49,7 +51,7 @@ def parts_of(path: Path) -> list[PartFile]:
             raise TableError(shown(path), "this folder holds no data file.")
         return [PartFile(path)]
     _refuse_logged_table(files)
-    parts = [PartFile(file, _folder_values(name)) for name, file in files.items()]
+    parts = [PartFile(file, _folder_values(name), stamp_of(file)) for name, file in files.items()]
     for part in parts:
         if part.values.keys() != parts[0].values.keys():
             theirs, ours = (listed(list(each.values)) or "none" for each in (parts[0], part))

@@ -1,6 +1,7 @@
 """Turns files, or a user's DataFrame, into typed frames."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +20,7 @@ from reportgen.data.tables.parts import PartFile, parts_of, refuse_shared_parts,
 from reportgen.data.tables.raw import PADDING, RawTable, TableError, is_number, numbered_from
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.source_column import SourceColumn, joined
-from reportgen.data.tables.typed_sources import from_frame
+from reportgen.data.tables.typed_sources import from_frame, open_parquet, read_parquet
 from reportgen.data.tables.typed_tables import TypedCells, TypedTable
 from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.errors import did_you_mean
@@ -47,6 +48,24 @@ def read_files(paths: Sequence[Path], options: ReadSpec, roles: Roles) -> list[T
 def read_tables(paths: Sequence[Path], options: ReadSpec, roles: Roles) -> list[pd.DataFrame]:
     """Read a typed frame from each file, indexed by row number."""
     return [table.frame for table in read_files(paths, options, roles)]
+
+
+def read_columns(original: Original, names: Sequence[str]) -> pd.DataFrame:
+    """Read some columns that were left in a table's Parquet files, as if with the others."""
+    options, roles = original.options, replace(original.roles, skips=(), samples_features=False)
+    parts = []
+    for part, rows in original.sources:
+        assert isinstance(part, PartFile)
+        source = shown(part.path)
+        table = read_parquet(open_parquet(part.path, source), source, options, roles, names)
+        parts.append(
+            (part, table if table.rows.equals(rows) else table.keeping(table.rows.isin(rows)))
+        )
+    for part in original.changed_files:
+        raise TableError(shown(part.path), "this file changed while it was in use. Build again.")
+    frame = _typed_cells([parts], options, roles)[0].as_table(roles).frame
+    by_key = {folded(name): name for name in frame}
+    return frame[[by_key[folded(name)] for name in names]].set_axis(names, axis=1)
 
 
 def tidy_frame(

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 Role = Literal["label", "set", "id", "number", "time", "feature", "ignored"]
-_NOT_COLUMNS = ("only", "lenient", "skips", "part_count")
+_NOT_COLUMNS = ("only", "lenient", "skips", "samples_features", "part_count")
 
 
 def folded(name: str) -> str:
@@ -46,6 +46,8 @@ class Roles:
     """An ambiguous column without a role stays text, for when no model uses the features."""
     skips: tuple[Role, ...] = ()
     """Of a large table, columns with these roles need not be read, unless named for some use."""
+    samples_features: bool = False
+    """Only samples of the features are needed, so a large Parquet table's may be read later."""
     part_count: int = 1
     """The file at hand is one of so many, which together tell whether the table is large."""
 

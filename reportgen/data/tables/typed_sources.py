@@ -1,6 +1,8 @@
 """Reads sources whose columns come with types: Parquet files and DataFrames."""
 
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from reportgen.data.tables.content import check_memory, read_content
-from reportgen.data.tables.raw import RawTable, TableError, column_of, numbered_from
-from reportgen.data.tables.roles import Roles
+from reportgen.data.tables.raw import PADDING, RawTable, TableError, column_of, numbered_from
+from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.spec.read_options import ReadSpec
 
@@ -26,15 +28,27 @@ def open_parquet(path: Path, source: str) -> pa.NativeFile:
     return pa.BufferReader(read_content(path, source))  # This unpacks it, or says what is wrong.
 
 
-def read_parquet(content: pa.NativeFile, source: str, options: ReadSpec, roles: Roles) -> RawTable:
-    """Read a Parquet file's columns, including a named pandas index."""
+def read_parquet(
+    content: pa.NativeFile,
+    source: str,
+    options: ReadSpec,
+    roles: Roles,
+    only: Collection[str] | None = None,
+) -> RawTable:
+    """Read a Parquet file's columns, including a named pandas index; or `only` some of them."""
     import pyarrow.parquet
 
+    if roles.samples_features:
+        roles = replace(roles, skips=(*roles.skips, "feature"))
     try:
         # Reading ahead would hold the stored bytes of all the columns beside their cells.
         file = pyarrow.parquet.ParquetFile(content, buffer_size=_BYTES_PER_READ, pre_buffer=False)
         present = file.schema_arrow.names
-        unread = unused_columns(present, file.metadata.num_rows, roles)
+        if only is None:
+            unread = unused_columns(present, file.metadata.num_rows, roles)
+        else:
+            wanted = set(map(folded, only))
+            unread = [name for name in present if folded(name.strip(PADDING)) not in wanted]
         chosen = _others(present, unread) if unread else None
         check_memory(_bytes_in_a_row(file, set(unread)) * file.metadata.num_rows, source)
         table = file.read(chosen)
@@ -53,7 +67,7 @@ def read_parquet(content: pa.NativeFile, source: str, options: ReadSpec, roles: 
                     columns.insert(0, column_of(values))
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise TableError(source, f"this is not a readable Parquet file ({error}).") from None
-    return RawTable(source, names, columns, numbered_from(1, table.num_rows), unread=unread)
+    return RawTable(source, names, columns, numbered_from(1, file.metadata.num_rows), unread=unread)
 
 
 def _bytes_in_a_row(file: Any, unread: set[str]) -> float:

@@ -12,6 +12,7 @@ from reportgen.data.assembly import assemble, check_columns, columns_named, own_
 from reportgen.data.columns import PREDICTIONS, choose_features
 from reportgen.data.dataset import Dataset, DataTable
 from reportgen.data.labels import ModelLabels
+from reportgen.data.on_disk import FeaturesOnDisk
 from reportgen.data.sources import Source, read_source, read_table
 from reportgen.data.tables import Roles
 from reportgen.data.tables.parts import refuse_unclear_order
@@ -25,6 +26,7 @@ from reportgen.models.stored.score_columns import (
     numeric_columns,
     patterns_of,
 )
+from reportgen.results.types import NOT_READ
 from reportgen.spec.composing import column_keys
 from reportgen.spec.origin import Origin
 from reportgen.spec.problems import Problems
@@ -45,6 +47,8 @@ class DatasetLoader:
     origin: Origin
     stored: Mapping[str, PredictionsSpec]
     uses_features: bool
+    runs_models: bool
+    """Some model is no stored prediction, though it may be one that ignores the features."""
     problems: Problems
 
     def load(
@@ -57,7 +61,8 @@ class DatasetLoader:
         block = self.spec.datasets[self.name]
         named = columns_named(block) | self._analysis_columns()
         task = task and task.for_spec(self.spec, self.name, named)
-        source = read_source(block, self._roles(task), self.origin, self.spec.seed)
+        roles = self._roles(task)
+        source = read_source(block, roles, self.origin, self.spec.seed)
         if not check_columns(source, named, self.problems.under("datasets", self.name)):
             return None
         if source.target is None and (task is None or task.needs_target):
@@ -82,6 +87,12 @@ class DatasetLoader:
         )
         if self.uses_features:
             _check_features(source, features)
+        unread = [name for name, why in left_out.items() if why == NOT_READ]
+        if roles.samples_features and unread and table.main.original:
+            on_disk = FeaturesOnDisk.read(table.main.original, table.main.numbers, unread)
+            table, features = replace(table, on_disk=on_disk), [*features, *on_disk.kinds]
+            left_out = {name: why for name, why in left_out.items() if why != NOT_READ}
+            left_out |= dict.fromkeys(on_disk.empty, "empty")
         labels = list(model_labels)
         labels += [found.labels for found in stored.values()] if task.has_classes else []
         target = task.read_target(table.frame, source, block, labels)
@@ -159,6 +170,7 @@ class DatasetLoader:
             only=None if block.features is None or has_pattern else (*block.features, *needed),
             lenient=not self.uses_features,
             skips=self._unneeded(task),
+            samples_features=self._only_samples_features(task),
         ).plus(outputs.plus(task.dataset_roles(block)) if task else outputs)
 
     def _unneeded(self, task: Task | None) -> tuple[Role, ...]:
@@ -166,8 +178,17 @@ class DatasetLoader:
         if self.origin.reads_every_column or (task and task.reads_every_column):
             return ()
         block = self.spec.datasets[self.name]
-        is_asked = any(kind.reads_features(self.spec, block) for kind in all_analyses())
+        is_asked = any(
+            kind.reads_features(self.spec, block) or kind.samples_features(self.spec, block)
+            for kind in all_analyses()
+        )
         return ("ignored",) if self.uses_features or is_asked else ("ignored", "feature")
+
+    def _only_samples_features(self, task: Task | None) -> bool:
+        """Tell whether the features are needed, but by nothing that reads them whole."""
+        block = self.spec.datasets[self.name]
+        is_read = any(kind.reads_features(self.spec, block) for kind in all_analyses())
+        return self._unneeded(task) == ("ignored",) and not (is_read or self.runs_models)
 
     def _meanings(self, model: str) -> dict[str, str]:
         block = self.spec.block_of_model(model)

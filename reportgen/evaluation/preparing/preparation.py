@@ -121,7 +121,10 @@ class _StudyMaker:
         spec, problems = self.spec, self.problems
         columns = {model.name: model.spec.predictions for model in loaded if model.spec.predictions}
         uses_features = not all(model.name in columns or model.ignores_features for model in loaded)
-        loader = DatasetLoader(spec, name, self.origin, columns, uses_features, problems)
+        runs_models = len(columns) < len(loaded)
+        loader = DatasetLoader(
+            spec, name, self.origin, columns, uses_features, runs_models, problems
+        )
         try:
             found = loader.load(self.task, [model.labels for model in loaded])
         except UnclearTask:

@@ -213,7 +213,7 @@ def _column_hashes(study: Study) -> dict[str, str]:
     for name in [*features[:1], *sorted(features[1:], key=digest)]:
         if len(hashes) == most:
             break
-        cells = comparable(study.dataset.frame[name].take(study.layout.scored))
+        cells = comparable(study.dataset.table.cells([name], study.layout.scored)[name])
         if cells.iloc[:100].nunique() > 1 or cells.nunique() > 1:
             hashes[name] = digest(study.resampling.key, column_digest(cells))[:12]
     return hashes

@@ -165,7 +165,9 @@ def column_digest(column: pd.Series) -> str:
         is_gap = np.asarray(column.array.isna())
         needs_filling = column.dtype.kind != "M" and is_gap.any()
         values = column.to_numpy(na_value=0) if needs_filling else column.to_numpy()
-        return digest(str(values.dtype), values.tobytes(), is_gap.tobytes())
+        return digest(
+            str(values.dtype), np.ascontiguousarray(values).view(np.uint8).data, is_gap.tobytes()
+        )
     codes, distinct = pd.factorize(column)
     texts = pa.table({"texts": distinct.astype(TEXT).array})["texts"].combine_chunks()
     one_list = pa.LargeListArray.from_arrays([0, len(texts)], texts)

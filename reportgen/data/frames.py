@@ -34,3 +34,8 @@ def handed_over(data: Any) -> Any:
     if isinstance(data, pd.Series):
         return data.astype(object if data.dtype == TEXT else data.dtype)
     return data.astype({name: object for name, kind in data.dtypes.items() if kind == TEXT})
+
+
+def at_index(data: Any, index: pd.Index) -> Any:
+    """Select the rows of a table or column by their index. If those are all, nothing is copied."""
+    return data if data.index.equals(index) else data.loc[index]

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.data.columns import Kind, id_like_columns, is_empty, kind_of
+from reportgen.data.frames import at_index
 from reportgen.data.samples import sample_of
 from reportgen.data.tables.originals import Original
 from reportgen.data.tables.reader import read_columns
@@ -65,9 +66,7 @@ def _in_batches(
     """Hand a function a few whole columns at a time, with their rows in the table's order."""
 
     def read(batch: list[str]) -> T:
-        table = read_columns(original, batch)
-        table = table if table.index.equals(numbers) else table.loc[numbers]
-        return use(table.reset_index(drop=True))
+        return use(at_index(read_columns(original, batch), numbers).reset_index(drop=True))
 
     # Each batch opens the files again, which takes longer the more columns they have.
     size = max(_CELLS_IN_A_BATCH // len(numbers), 1 + len(names) // _MOST_BATCHES)

@@ -14,6 +14,7 @@ from reportgen.data.labels import Labels
 from reportgen.files import digest
 from reportgen.models.predictions import Array
 from reportgen.models.trainable.stopping_rows import RowTies
+from reportgen.threads import in_threads
 
 if TYPE_CHECKING:
     from reportgen.models.held_inputs import HeldInputs
@@ -63,7 +64,9 @@ class Examples:
         labels = self.labels and (self.labels.values.tolist(), self.labels.positive)
         return digest(
             repr((self.task.name, labels, list(self.features.columns))),
-            *(column_digest(column) for _, column in self.features.items()),
+            *in_threads(
+                column_digest, [cells for _, cells in self.features.items()], self.features.size
+            ),
             *(None if array is None else array.tobytes() for array in (self.truth, self.weights)),
         )
 

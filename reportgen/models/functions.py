@@ -16,6 +16,8 @@ from reportgen.usercode import import_function, raised_at
 class FunctionModel(Adapter):
     """Calls `module:function` with a DataFrame of the features, and `params` by keyword."""
 
+    only_reads = True
+
     def __init__(self, reference: str, params: dict[str, Any]) -> None:
         self.reference, self.params = reference, params
         self.function = import_function(reference)

@@ -9,10 +9,9 @@ import numpy as np
 
 from reportgen.data.frames import handed_over
 from reportgen.errors import ReportgenError
+from reportgen.models.formats.blocks import answers_by_row, by_blocks
 from reportgen.models.pipelines import is_sampler, library_of, unrolled
-from reportgen.models.predictions import (
-    Array,
-)
+from reportgen.models.predictions import Array
 
 Responses = dict[str, Array]
 """By the name of the method that gave them."""
@@ -44,9 +43,13 @@ def ask(model: Any, inputs: Any, methods_of: Callable[[Any], list[str]]) -> Resp
     rows = inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
     limit = {"thread_count": 1} if library_of(model) == "catboost" else {}
     methods = methods_of(model)
-    if len(methods) > 1 and library_of(model) == "sklearn":
-        model = _scoring_once(model, inputs)
-    return checked({name: getattr(model, name)(inputs, **limit) for name in methods}, rows)
+
+    def respond(block: Any) -> Responses:
+        shares_scores = len(methods) > 1 and library_of(model) == "sklearn"
+        own = _scoring_once(model, block) if shares_scores else model
+        return {name: getattr(own, name)(block, **limit) for name in methods}
+
+    return checked(by_blocks(respond, inputs) if answers_by_row(model) else respond(inputs), rows)
 
 
 def _scoring_once(model: Any, inputs: Any) -> Any:

@@ -53,7 +53,7 @@ class SearchColumn:
     def order(self) -> Array:
         """List the rows that have a number, from the lowest to the highest."""
         assert self.numbers is not None
-        return np.argsort(self.numbers, kind="stable")[: np.count_nonzero(~np.isnan(self.numbers))]
+        return np.argsort(self.numbers)[: np.count_nonzero(~np.isnan(self.numbers))]
 
     @cached_property
     def finer_cuts(self) -> list[Cut]:

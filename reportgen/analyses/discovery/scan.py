@@ -1,9 +1,8 @@
 """Sums a value for each row over every slice of one or two conditions at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from reportgen.analyses.slices.conditions import Condition
 from reportgen.models.predictions import Array
 
 MOST_PAIRED_COLUMNS = 16
+_MOST_CELLS_A_ROW = 0.25
 
 
 class Term(NamedTuple):
@@ -29,13 +29,11 @@ def strongest_columns(
     """Keep the columns in which one condition alone sets the values furthest apart."""
     if len(columns) <= most:
         return columns
-    centred = weights * (values - np.average(values, weights=weights))
-
+    packed = _packed([weights, weights * (values - np.average(values, weights=weights))])
     sums = [
-        _bin_sums(column.codes, column.bin_count, (weights, centred)) @ column.takes.T
-        for column in columns
+        _bin_sums(column.codes, column.bin_count, packed) @ column.takes.T for column in columns
     ]
-    size, total = np.concatenate(sums, axis=1)
+    size, total = _unpacked(np.concatenate(sums, axis=1), 2)
     strengths = total**2 / np.maximum(size * (weights.sum() - size), 1)
     starts = np.cumsum([0, *(len(column.conditions) for column in columns[:-1])])
     order = np.argsort(-np.maximum.reduceat(strengths, starts), kind="stable")
@@ -76,27 +74,60 @@ class Slices:
         starts = np.cumsum([0, *(column.bin_count for column in self.columns)])
         spans = list(map(slice, starts, starts[1:]))
         joint = np.zeros((len(summed), starts[-1], starts[-1]))
-        codes = [column.codes.astype(np.intp) for column in self.columns]
-        for one, other in combinations(range(len(codes)), 2):
-            shape = self.columns[one].bin_count, self.columns[other].bin_count
-            cells = codes[one] * shape[1] + codes[other]
-            counted = _bin_sums(cells, shape[0] * shape[1], summed)
-            joint[:, spans[one], spans[other]] = counted.reshape(-1, *shape)
-        for own, column, start in zip(codes, self.columns, starts, strict=False):
+        packed = _packed(summed)
+        for (one, other), table in self._tables(packed):
+            joint[:, spans[one], spans[other]] = _unpacked(table, len(summed))
+        for column, start in zip(self.columns, starts, strict=False):
             bins = np.arange(start, start + column.bin_count)
-            joint[:, bins, bins] = _bin_sums(own, column.bin_count, summed)
+            own = _bin_sums(column.codes, column.bin_count, packed)
+            joint[:, bins, bins] = _unpacked(own, len(summed))
         for _ in range(2):  # From bins to conditions, along one side and then the other.
             parts = zip(self.columns, spans, strict=True)
             joint = np.concatenate([column.takes @ joint[:, span] for column, span in parts], 1)
             joint = joint.swapaxes(1, 2)
         return list(joint[:, *self.pairs])
 
+    def _tables(self, packed: Sequence[Array]) -> Iterator[tuple[tuple[int, int], Array]]:
+        """Sum by the bins of each two columns. One pass over the rows serves three of few bins."""
+        sizes = [column.bin_count for column in self.columns]
+        codes = [column.codes.astype(np.intp) for column in self.columns]
+        for first in range(0, len(codes) - 1, 2):
+            second = first + 1
+            shape, both = (
+                (-1, *sizes[first : second + 1]),
+                codes[first] * sizes[second] + codes[second],
+            )
+            count = sizes[first] * sizes[second]
+            yield (first, second), _bin_sums(both, count, packed).reshape(shape)
+            for third in range(second + 1, len(codes)):
+                size = sizes[third]
+                if count * size <= _MOST_CELLS_A_ROW * len(both):
+                    cube = _bin_sums(both * size + codes[third], count * size, packed)
+                    yield (first, third), cube.reshape(*shape, size).sum(axis=2)
+                    yield (second, third), cube.reshape(*shape, size).sum(axis=1)
+                    continue
+                for own in (first, second):
+                    table = _bin_sums(codes[own] * size + codes[third], sizes[own] * size, packed)
+                    yield (own, third), table.reshape(-1, sizes[own], size)
+
+
+def _packed(summed: Sequence[Array]) -> list[Array]:
+    """Make one complex array of each two real ones, as it is summed in far less than their time."""
+    pairs = [
+        real + 1j * imaginary for real, imaginary in zip(summed[::2], summed[1::2], strict=False)
+    ]
+    return [*pairs, *summed[2 * len(pairs) :]]
+
+
+def _unpacked(sums: Array, count: int) -> list[Array]:
+    return [part for own in sums for part in (own.real, own.imag)][:count]
+
 
 def _bin_sums(codes: Array, count: int, summed: Sequence[Array]) -> Array:
     """Sum each of some arrays by bin. This takes half the time of `np.bincount`."""
-    sums, codes = np.zeros((len(summed), count)), codes.astype(np.intp, copy=False)
+    sums, codes = np.zeros((len(summed), count), complex), codes.astype(np.intp, copy=False)
     for own, values in zip(sums, summed, strict=True):
-        np.add.at(own, codes, values)
+        np.add.at(own if values.dtype == complex else own.real, codes, values)
     return sums
 
 

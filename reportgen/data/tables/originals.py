@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from reportgen.data.frames import from_arrow
+from reportgen.data.frames import at_index, from_arrow
 from reportgen.data.tables.cleanup import with_settled_names
 from reportgen.data.tables.formats import format_of, read_raw, read_with_pandas
 from reportgen.data.tables.nested import with_named_fields
@@ -63,7 +63,7 @@ class Original:
     roles: Roles
     has_decimal_comma: bool = False
     plain_numbers: dict[str, str] = field(default_factory=dict)
-    """The type of each column of a CSV that holds nothing else, and so needs no second reading."""
+    """The type of each column that holds nothing else, and so needs no second reading."""
 
     @property
     def changed_files(self) -> list[PartFile]:
@@ -85,8 +85,8 @@ class Original:
             if name not in as_read:
                 found[name] = OriginalColumn(plain.get(name, cells), cells)
                 continue
-            first, alternative = self._forms(name, as_read[name].loc[tidied.index], cells)
-            text = texts[name].loc[tidied.index] if name in texts else None
+            first, alternative = self._forms(name, at_index(as_read[name], tidied.index), cells)
+            text = at_index(texts[name], tidied.index) if name in texts else None
             found[name] = OriginalColumn(first, cells, alternative, text)
         return found
 

@@ -1,9 +1,9 @@
 """Holds a table as its file has it, before any column is typed, with helpers for its cells."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -58,6 +58,8 @@ class RawTable:
     """Set for delimited text only."""
     unread: Sequence[str] = ()
     """The names of the file's other columns, which nothing needs."""
+    number_types: Mapping[str, str] = field(default_factory=dict)
+    """Of a Parquet file: the NumPy type that pandas gives each column of plain numbers."""
 
     def without(self, names: Collection[str]) -> "RawTable":
         """Count some columns among the unread ones."""

@@ -142,7 +142,8 @@ def _typed_cells(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list
         is_comma_proved = any(tables[at].sep is not None and marks[at] == {","} for at in positions)
         has_comma = options.decimal == "," if options.decimal else is_comma_proved
         sources = [(source, table.rows) for source, table in parts]
-        original = Original(sources, options, roles, has_comma, _plain_numbers(own))
+        plain = {} if options.missing else _plain_numbers(own)
+        original = Original(sources, options, roles, has_comma, plain)
         typed_tables.append(TypedCells(cells, rows, original, own[0].unread))
     return typed_tables
 
@@ -167,9 +168,10 @@ def _settled(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list[Raw
 
 
 def _plain_numbers(parts: list[RawTable]) -> dict[str, str]:
-    """Find the type of each column of a CSV that is just numbers, of one type in all its parts."""
+    """Find the type of each column that is just numbers, of one type in all of a table's parts."""
     first, *others = (
-        {
+        {*table.number_types.items()}
+        | {
             (name, "int64" if pa.types.is_integer(cells.type) else "float64")
             for name, cells in zip(table.names, table.columns, strict=True)
             if table.sep and is_number(cells) and not cells.null_count

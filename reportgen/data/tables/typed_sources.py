@@ -7,11 +7,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from reportgen.data.tables.content import check_memory, read_content
-from reportgen.data.tables.raw import PADDING, RawTable, TableError, column_of, numbered_from
+from reportgen.data.tables.raw import (
+    PADDING,
+    RawTable,
+    TableError,
+    column_of,
+    is_number,
+    numbered_from,
+)
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.unused_columns import unused_columns
 from reportgen.spec.read_options import ReadSpec
@@ -67,7 +75,20 @@ def read_parquet(
                     columns.insert(0, column_of(values))
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise TableError(source, f"this is not a readable Parquet file ({error}).") from None
-    return RawTable(source, names, columns, numbered_from(1, file.metadata.num_rows), unread=unread)
+    rows = numbered_from(1, file.metadata.num_rows)
+    return RawTable(source, names, columns, rows, unread=unread, number_types=_number_types(table))
+
+
+def _number_types(table: pa.Table) -> dict[str, str]:
+    """Name the type of each column of numbers that pandas would read just as Arrow has them."""
+    described = (table.schema.pandas_metadata or {}).get("columns", [])
+    saved_as = {column.get("field_name"): column.get("numpy_type") for column in described}
+    types = {
+        name: np.dtype(cells.type.to_pandas_dtype()).name
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+        if pa.types.is_floating(cells.type) or (is_number(cells) and not cells.null_count)
+    }
+    return {name: kind for name, kind in types.items() if saved_as.get(name, kind) == kind}
 
 
 def _bytes_in_a_row(file: Any, unread: set[str]) -> float:

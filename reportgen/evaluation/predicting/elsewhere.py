@@ -5,12 +5,14 @@ from contextlib import suppress
 import numpy as np
 
 from reportgen.data.dataset import Dataset, Rows
-from reportgen.engine.workers import map_forked
+from reportgen.engine.threads import one_thread
+from reportgen.engine.workers import can_fork, map_forked
 from reportgen.errors import Problem, ReportgenError, cause_of
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.predicting.training import Run
 from reportgen.evaluation.study import Study, StudyModel
 from reportgen.models.formats.base import Adapter
+from reportgen.models.formats.blocks import answering_in_threads
 from reportgen.models.from_files.other_process import ModelInProcess
 from reportgen.models.predictions import Predictions
 from reportgen.models.stored.reading import Stored
@@ -34,8 +36,10 @@ def run_finished(studies: list[Study], jobs: int = 1) -> list[dict[str, ModelRun
         return None
 
     long = [(at, model) for at, model in pairs if _is_worth_forking(studies[at], model)]
-    for (at, model), runs in zip(long, map_forked(attempt, long, jobs), strict=True):
-        found[at] |= {model.name: runs} if runs else {}
+    side_by_side = len(long) if long and can_fork() else 1
+    with answering_in_threads(max(1, jobs // side_by_side), one_thread):
+        for (at, model), runs in zip(long, map_forked(attempt, long, jobs), strict=True):
+            found[at] |= {model.name: runs} if runs else {}
     for at, model in pairs:
         study = studies[at]
         if model.finished is not None and model.name not in found[at]:
@@ -114,7 +118,6 @@ def _ask(model: StudyModel, dataset: Dataset, rows: Rows) -> Predictions:
     if isinstance(finished, Stored):
         return finished.predict(dataset, rows)
     from reportgen.engine.quiet import quietly
-    from reportgen.engine.threads import one_thread
 
     try:
         with one_thread(), quietly():

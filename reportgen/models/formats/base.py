@@ -93,6 +93,8 @@ class Adapter(ABC):
     profile: Profile
     can_be_sent = False
     """A pickle of it answers the same on another machine."""
+    only_reads = False
+    """It never writes to its inputs, so they need not be copies."""
 
     @abstractmethod
     def answer(self, inputs: Any) -> Answers:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from reportgen.models.formats.base import Adapter, Answers, LabelAnswers, Profile, real_names
+from reportgen.models.formats.blocks import answers_by_row, by_blocks
 from reportgen.models.formats.category_search import search_estimator
 from reportgen.models.formats.label_scores import from_estimator
 
@@ -26,8 +27,13 @@ class EstimatorModel(Adapter):
 
     def answer(self, inputs: Any) -> Answers:
         """Call `predict`, and each method whose scores belong to single classes."""
-        scales, classes = self.profile.scales or (), self.profile.classes
-        if len(classes or ()) > 2:
+        is_by_row = answers_by_row(self.model)
+        outputs = by_blocks(self._outputs, inputs) if is_by_row else self._outputs(inputs)
+        return Answers(classes=self.profile.classes, **outputs)
+
+    def _outputs(self, inputs: Any) -> dict[str, Any]:
+        scales = self.profile.scales or ()
+        if len(self.profile.classes or ()) > 2:
             scales = tuple(scale for scale in scales[:1] if self._is_by_class(scale))
         scores = {scale: getattr(self.model, _SCORING_METHODS[scale])(inputs) for scale in scales}
         last = self.model.steps[-1][1] if _is_class(self.model, {"Pipeline"}) else self.model
@@ -35,7 +41,7 @@ class EstimatorModel(Adapter):
             predicted = last.classes_[scores["probability"].argmax(axis=1)]
         else:
             predicted = self.model.predict(inputs)
-        return Answers(predicted, classes=classes, **scores)
+        return {"predicted": predicted, **scores}
 
     def answer_labels(self, inputs: Any) -> LabelAnswers:
         """Call `predict`, and a method that gives scores."""

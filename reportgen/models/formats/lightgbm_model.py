@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from reportgen.models.formats.base import (
     import_library,
     real_names,
 )
+from reportgen.models.formats.blocks import by_blocks
 from reportgen.models.formats.category_search import search_lightgbm
 
 _CLASSIFYING = ("binary", "multiclass", "multiclassova")
@@ -31,7 +33,7 @@ def load_lightgbm(path: Path) -> LightgbmModel:
 class LightgbmModel(Adapter):
     """Wraps a booster, which stops at its best round by itself."""
 
-    can_be_sent = True
+    can_be_sent = only_reads = True
 
     def __init__(self, booster: Any, classes: list[Any] | None = None) -> None:
         header = booster.dump_model(num_iteration=1)
@@ -58,7 +60,7 @@ class LightgbmModel(Adapter):
 
     def answer(self, inputs: Any) -> Answers:
         """Predict, and read the output as the objective defines it."""
-        output = self.booster.predict(inputs, num_threads=1)
+        output = by_blocks(partial(self.booster.predict, num_threads=1), inputs)
         values = None if self.profile.kind == "classifier" else output
         if self.profile.scales == ("probability",):
             return Answers(values, probability=output)

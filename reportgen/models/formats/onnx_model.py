@@ -19,6 +19,7 @@ from reportgen.models.formats.base import (
     Profile,
     import_library,
 )
+from reportgen.models.formats.blocks import answered
 from reportgen.models.formats.category_search import TextColumn
 from reportgen.models.formats.label_scores import from_matrix
 from reportgen.models.formats.scores import (
@@ -52,6 +53,8 @@ def load_onnx(path: Path, weights: list[Path]) -> OnnxModel:
 
 class OnnxModel(Adapter):
     """Wraps a graph that takes one tensor of all the columns, or a named input for each."""
+
+    only_reads = True
 
     def __init__(self, graph: str | bytes) -> None:
         runtime = import_library("onnxruntime")
@@ -126,11 +129,14 @@ class OnnxModel(Adapter):
         fixed = next(iter(self.inputs[0].shape), None)
         is_fixed, count = isinstance(fixed, int) and fixed > 0, len(feed[0])
         size = fixed if isinstance(fixed, int) and is_fixed else _BATCH_ROWS
-        batches = []
-        for start in range(0, count, size):
+
+        def run(start: int) -> list[Any]:
             rows = np.arange(start, start + size if is_fixed else min(start + size, count)) % count
             named = {tensor.name: cells[rows] for tensor, cells in zip(self.inputs, feed)}
-            batches.append([np.atleast_1d(output) for output in self.session.run(None, named)])
+            return [np.atleast_1d(output) for output in self.session.run(None, named)]
+
+        starts = range(0, count, size)
+        batches = answered(run, starts) if size >= _BATCH_ROWS else map(run, starts)
         return [np.concatenate(parts)[:count] for parts in zip(*batches)]
 
 

@@ -57,7 +57,8 @@ def in_given_order(result: Any, hint: str) -> Any:
     if result is None or isinstance(result, (dict, str)):
         what = "None" if result is None else f"a {type(result).__name__}"
         raise FormatError(f"It returned {what}.", hint)
-    if hasattr(result, "sort_index") and set(result.index) == set(range(len(result))):
+    is_shuffled = hasattr(result, "sort_index") and not result.index.is_monotonic_increasing
+    if is_shuffled and set(result.index) == set(range(len(result))):
         return result.sort_index()  # It may have sorted or grouped them.
     return result
 

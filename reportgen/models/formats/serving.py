@@ -14,6 +14,7 @@ from typing import Any
 
 from reportgen.models.formats import wire
 from reportgen.models.formats.base import Adapter, Answers, FormatError, LabelAnswers, Profile
+from reportgen.models.formats.blocks import answering_in_threads
 from reportgen.models.formats.estimator_model import EstimatorModel
 from reportgen.models.formats.loading import load_file
 
@@ -60,8 +61,9 @@ class _Server:
             if isinstance(file, str) and Path(file).is_file() and not file.startswith(libraries)
         }
 
-    def answer(self, inputs: Any) -> Answers:
-        return self.model.answer(inputs)
+    def answer(self, inputs: Any, threads: int) -> Answers:
+        with answering_in_threads(threads):
+            return self.model.answer(inputs)
 
     def answer_labels(self, inputs: Any) -> LabelAnswers:
         return self.model.answer_labels(inputs)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import pickle
 import sys
+from types import SimpleNamespace
 from typing import IO, Any
 
 import numpy as np
@@ -15,9 +15,9 @@ GREETING = b"reportgen is listening\n"
 
 def send(stream: IO[bytes], value: Any) -> None:
     """Write a value, or nothing if any part of it cannot be written."""
-    content = io.BytesIO()
-    _Writer(content, protocol=4).dump(value)
-    stream.write(content.getbuffer())
+    pieces: list[bytes] = []  # Large arrays are not copied into one buffer.
+    _Writer(SimpleNamespace(write=pieces.append), protocol=4).dump(value)
+    stream.writelines(pieces)
     stream.flush()
 
 
@@ -86,7 +86,7 @@ def _pandas_from(kind: str, parts: list[Any]) -> Any:
     import pandas as pd
 
     if kind == "table":
-        return pd.DataFrame(dict(parts[0]))
+        return pd.DataFrame(dict(parts[0]), copy=False)
     if kind == "categories":
         return pd.Series(pd.Categorical.from_codes(*parts))
     if kind == "zoned":
@@ -95,7 +95,7 @@ def _pandas_from(kind: str, parts: list[Any]) -> Any:
         cells, dtype = parts
         if cells.dtype.kind == "M" and int(pd.__version__.partition(".")[0]) < 3:
             dtype = "datetime64[ns]"  # As it would have read them.
-        return pd.Series(cells, dtype=dtype)
+        return pd.Series(cells, dtype=dtype, copy=False)
     if kind == "gap":
         return getattr(pd, parts[0])
     return pd.Timestamp(*parts) if kind == "moment" else pd.Period(*parts)

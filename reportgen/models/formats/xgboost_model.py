@@ -17,6 +17,7 @@ from reportgen.models.formats.base import (
     import_library,
     real_names,
 )
+from reportgen.models.formats.blocks import by_blocks
 from reportgen.models.formats.category_search import search_xgboost
 from reportgen.models.formats.label_scores import from_matrix
 from reportgen.models.formats.scores import from_logits
@@ -41,15 +42,15 @@ def load_xgboost(path: Path) -> XgboostModel:
 class XgboostModel(Adapter):
     """Wraps a booster. As XGBoost's estimators do, it stops at the best round."""
 
-    can_be_sent = True
+    can_be_sent = only_reads = True
 
     def __init__(self, booster: Any, missing: float = np.nan) -> None:
         learner = json.loads(booster.save_config())["learner"]
         self.booster, self.missing = booster, missing
         self.objective = learner["objective"]["name"]
         best = booster.attr("best_iteration")
-        has_rounds = learner["gradient_booster"]["name"] != "gblinear"
-        self.rounds = int(best) + 1 if best is not None and has_rounds else 0
+        self.has_trees = learner["gradient_booster"]["name"] != "gblinear"
+        self.rounds = int(best) + 1 if best is not None and self.has_trees else 0
         is_classifier = self.objective.startswith(("binary:", "multi:"))
         is_either = self.objective == "reg:logistic" or self.objective.startswith("rank:")
         count = max(2, int(learner["learner_model_param"]["num_class"]))
@@ -92,9 +93,12 @@ class XgboostModel(Adapter):
     def _predict(self, inputs: Any, as_margins: bool) -> Any:
         import xgboost
 
-        return self.booster.predict(
-            xgboost.DMatrix(inputs, missing=self.missing, enable_categorical=True, nthread=1),
-            output_margin=as_margins,
-            iteration_range=(0, self.rounds),
-            validate_features=False,  # The columns have been matched, or have no names.
-        )
+        def predict(block: Any) -> Any:
+            return self.booster.predict(
+                xgboost.DMatrix(block, missing=self.missing, enable_categorical=True, nthread=1),
+                output_margin=as_margins,
+                iteration_range=(0, self.rounds),
+                validate_features=False,  # The columns have been matched, or have no names.
+            )
+
+        return by_blocks(predict, inputs) if self.has_trees else predict(inputs)

@@ -14,6 +14,7 @@ from reportgen.data.frames import TEXT
 from reportgen.data.labels import label_text
 from reportgen.data.tables.originals import OriginalColumn
 from reportgen.models.formats.base import Adapter
+from reportgen.models.formats.blocks import answers_by_row
 from reportgen.models.from_files.category_matching import hashed_columns, stored_categories
 
 _ROWS_TRIED, _ROWS_COMPARED = 20, 2000
@@ -34,13 +35,19 @@ class FileInputs:
     def take(self, rows: Rows) -> pd.DataFrame:
         """Return the inputs of some rows, indexed by their positions in the table."""
         starts = [part.start for part in self.table.parts]
-        parts = [
-            self.table.parts[at - 1] for at in np.unique(np.searchsorted(starts, rows, "right"))
-        ]
+        counts = np.bincount(np.searchsorted(starts, rows, "right") - 1, minlength=len(starts))
+        parts = [part for part, count in zip(self.table.parts, counts, strict=True) if count]
         for part in parts:
             if part.start not in self._by_start:
                 self._by_start[part.start] = self._inputs_of(part).set_axis(part.rows)
-        return pd.concat([self._by_start[part.start] for part in parts]).loc[rows]
+        first, *others = (self._by_start[part.start] for part in parts)
+        inputs = pd.concat([first, *others]) if others else first
+        if not inputs.index.equals(pd.Index(rows)):
+            return inputs.loc[rows]
+        # These may share memory with the user's own table, and some steps scale in place.
+        model = self.model
+        only_reads = model.only_reads if isinstance(model, Adapter) else answers_by_row(model)
+        return pd.DataFrame(dict(inputs.items()), copy=not only_reads)
 
     def at(self, points: pd.DataFrame, rows: Rows) -> pd.DataFrame:
         """Return inputs for made-up numbers. A category takes the nearest value in `rows`."""
@@ -58,7 +65,8 @@ class FileInputs:
         return inputs
 
     def _inputs_of(self, part: FileRows) -> pd.DataFrame:
-        tidied = self.table.frame[self.names].take(part.rows).set_axis(part.numbers).infer_objects()
+        own = self.table.frame.iloc[part.start : part.start + len(part.numbers)]
+        tidied = own[self.names].set_axis(part.numbers).infer_objects()
         if part.original is None:
             columns = {name: OriginalColumn(cells, cells) for name, cells in tidied.items()}
         else:
@@ -68,7 +76,8 @@ class FileInputs:
             {
                 name: categories[name].convert(column) if name in categories else column.cells
                 for name, column in columns.items()
-            }
+            },
+            copy=False,
         )
         hashed = hashed_columns(self.model, columns) if isinstance(self.model, Adapter) else []
         for name in hashed:

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from reportgen.models.formats import wire
 from reportgen.models.formats.base import Adapter, Answers, FormatError, LabelAnswers
+from reportgen.models.formats.blocks import thread_count
 
 # It gets `models.formats` from our own files, without running reportgen's `__init__`.
 _START = """
@@ -29,6 +30,8 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 class ModelInProcess(Adapter):
     """Stands for a model that another interpreter has loaded."""
 
+    only_reads = True
+
     def __init__(
         self, python: str, path: Path, weights: list[Path], written: str, folders: list[Path]
     ) -> None:
@@ -40,7 +43,7 @@ class ModelInProcess(Adapter):
 
     def answer(self, inputs: Any) -> Answers:
         """Send the rows, and wait for the answers."""
-        answers: Answers = self._call("answer", inputs)
+        answers: Answers = self._call("answer", inputs, thread_count())
         return answers
 
     def answer_labels(self, inputs: Any) -> LabelAnswers:

@@ -46,7 +46,7 @@ def _run_batch(datasets: Mapping[str, Examples], kept: KeptSteps, batch: FitBatc
         _seeded(batch),
     ):
         try:
-            steps = SharedSteps(kept, batch.shared_steps, raised, timer)
+            steps = SharedSteps(kept, batch, raised, timer)
             outcomes = _run(datasets[batch.fit.dataset], batch, steps)
         except (Exception, SystemExit) as error:
             message = (

@@ -14,14 +14,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils import _safe_indexing
 
 from reportgen.data.dataset import Rows
 from reportgen.data.frames import handed_over
-from reportgen.engine.fit import StepKeys
+from reportgen.engine.fit import FitBatch, StepKeys
 from reportgen.engine.quiet import quietly
 from reportgen.files import digest
 from reportgen.models.identity import identify
 from reportgen.models.pipelines import is_sampler, joined_steps, unrolled
+from reportgen.models.trainable.encoding import only_encodes_text
 from reportgen.models.trainable.recipe import Recipe
 from reportgen.models.trainable.seeds import may_be_random
 from reportgen.models.training_rows import Prepared
@@ -73,13 +75,16 @@ class SharedSteps:
     """
 
     def __init__(
-        self, kept: KeptSteps, keys: StepKeys, warnings: list[Remark], timer: Callable[[], float]
+        self, kept: KeptSteps, batch: FitBatch, warnings: list[Remark], timer: Callable[[], float]
     ) -> None:
         self._timer = timer
-        self._kept, self._planned, self._warnings = kept, keys, warnings
+        self._kept, self._planned, self._warnings = kept, batch.shared_steps, warnings
         self._keys: StepKeys = ()
         self._fitted: list[Any] = []
         self._seconds_spared = 0.0
+        self._to_predict = batch.fit.predict
+        self._from_training: dict[bytes, Any] = {}
+        """For rows to predict that are training rows too: what fitting the steps made of them."""
 
     def clock(self) -> float:
         """Tell the time in seconds, as if no step had been reused."""
@@ -103,12 +108,19 @@ class SharedSteps:
 
         prepared = through(len(steps))
         self._fitted = prepared.steps
+        if len(steps) == 1 and only_encodes_text(steps[0]):  # Reading the words again is slow.
+            order = np.argsort(rows)
+            for wanted in (own for own in self._to_predict if np.isin(own, rows).all()):
+                places = order[np.searchsorted(rows, wanted, sorter=order)]
+                self._from_training[wanted.tobytes()] = _safe_indexing(prepared.inputs, places)
         return prepared
 
     def transform(self, model: Any, rows: Rows, inputs: Callable[[], Any]) -> tuple[Any, Any]:
         """Run rows through a model's shared steps. Return the rest of it, and its inputs."""
         steps, last = unrolled(model)
         shared = [count for count, key in enumerate(self._keys, 1) if key in self._kept]
+        if steps == self._fitted and rows.tobytes() in self._from_training:
+            return last, self._from_training.pop(rows.tobytes())
         if not shared or steps != self._fitted:
             return model, inputs()
         which = digest(rows.tobytes())

@@ -10,6 +10,7 @@ from reportgen.evaluation.same_ids import IdMatch, loose
 from reportgen.evaluation.study import Study
 from reportgen.results.types import Finding
 
+_FIRST_IDS = 1_000
 _OF_ONE_CASE = (r"[!-@\[-~]*", r"[!-`{-~]*")
 """Printable ASCII without capitals, and without small letters."""
 
@@ -66,7 +67,7 @@ def _early_test_rows(study: Study) -> Iterator[Finding]:
 def _id_spellings(study: Study) -> Iterator[Finding]:
     spec = study.dataset.spec
     for column, kind in {spec.id: "ids", spec.groups: "groups"}.items():
-        if column is None or study.dataset.frame[column].dtype.kind in "iufbM":
+        if column is None:
             continue
         # An id of several columns has other spellings only if one of them, far shorter, has.
         parts = spec.id_columns if column == spec.id and spec.id_columns[1:] else []
@@ -84,6 +85,9 @@ def _id_spellings(study: Study) -> Iterator[Finding]:
 
 
 def _count_spellings(cells: pd.Series) -> int:
+    if cells.dtype.kind in "iufbM":
+        return 0
+    cells = cells.drop_duplicates() if cells.head(_FIRST_IDS).duplicated().any() else cells
     # Most ids have no space and letters of one case, which is far quicker to see.
     texts = cells.astype(TEXT).str
     if any(texts.fullmatch(pattern, na=True).all() for pattern in _OF_ONE_CASE):

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from reportgen.data.columns import MOST_CATEGORIES, Kind
 from reportgen.data.frames import TEXT
 from reportgen.errors import listed
+from reportgen.models.objects import components
 from reportgen.models.predictions import Array
 
 MOST_WORDS = 300
@@ -91,14 +92,18 @@ class _Text:
         fewest_rows = int(np.clip(len(column) // 100, 1, 5))
         self._vectorizer = TfidfVectorizer(max_features=MOST_WORDS, min_df=fewest_rows)
         try:
-            words = len(self._vectorizer.fit(without_gaps(column)).vocabulary_)
+            self._of_training_rows = self._vectorizer.fit_transform(without_gaps(column))
+            words = self._of_training_rows.shape[1]
         except ValueError:  # These rows hold no word at all.
             words = 0
         self.names = [f"{column.name} (word {index})" for index in range(words)]
 
     def fill(self, column: pd.Series, out: Array) -> None:
         if self.names:
-            weights = self._vectorizer.transform(without_gaps(column)).tocoo()
+            weights, self._of_training_rows = self._of_training_rows, None  # They come first.
+            if weights is None:
+                weights = self._vectorizer.transform(without_gaps(column))
+            weights = weights.tocoo()
             out[weights.row, weights.col] = weights.data
 
 
@@ -113,10 +118,15 @@ class DefaultEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         """Learn each column's medians, categories or words."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: pd.DataFrame, y: object = None) -> Array:
+        """Learn from a table and encode it, reading its texts only once."""
         self.coders_: dict[str, Any] = {
             column: _CODERS[kind](X[column]) for column, kind in self.kinds.items()
         }
-        return self
+        return self.transform(X)
 
     def transform(self, X: pd.DataFrame) -> Array:
         """Encode a table as one array of numbers."""
@@ -129,6 +139,21 @@ class DefaultEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Name the columns of the encoded array."""
         return np.array([name for coder in self.coders_.values() for name in coder.names], object)
+
+
+def only_encodes_text(step: Any) -> bool:
+    """Tell whether a step encodes text, and is known to treat its training rows as any others."""
+    has_text = False
+    for part in components(step):
+        name = type(part).__name__ if type(part).__module__.startswith("sklearn.") else None
+        if isinstance(part, DefaultEncoder):
+            has_text |= "text" in part.kinds.values()
+        elif name in ("CountVectorizer", "TfidfVectorizer"):
+            has_text = True
+        elif name not in ("ColumnTransformer", "Pipeline"):
+            if name != "FunctionTransformer" or part.func is not without_gaps:
+                return False
+    return has_text
 
 
 def without_gaps(texts: pd.Series) -> list[str]:

@@ -12,10 +12,12 @@ from reportgen.models.examples import as_view
 from reportgen.models.predictions import Array, Predictions
 from reportgen.stats.metric import Metric, Scoring, Undefined, all_rows
 from reportgen.stats.repeating import by_repeating
+from reportgen.threads import in_threads
 
 SILHOUETTE_ROWS = 5_000
 """Silhouettes compare every pair of rows, so past this they come from a sample."""
 _MOST_CELLS = 2_500
+_BLOCK_ROWS = 250
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,21 +54,32 @@ def silhouettes(scoring: Scoring) -> tuple[Scoring, Array]:
     return found
 
 
-def _distances(scoring: Scoring) -> Array:
+def _distances(scoring: Scoring) -> list[Array]:
     """Compute all pairwise distances, and keep them: a sweep asks for the same at every point."""
-    from sklearn.metrics import euclidean_distances
-
     space = _space(scoring)
     key, kept = digest(repr(space.shape), space.tobytes()), scoring.sample.dataset.scratch
     if kept.get("space") != key:
         kept.pop("distances", None)
-        kept |= {"space": key, "distances": euclidean_distances(space)}
-    return np.asarray(kept["distances"])
+        kept |= {"space": key, "distances": _pairwise(space)}
+    return list(kept["distances"])
 
 
-def _silhouette_of_each(distances: Array, codes: Array, count: int) -> Array:
+def _pairwise(space: Array) -> list[Array]:
+    """Give each row's distance from some of the rows at a time, few enough to stay in the cache."""
+    from sklearn.metrics import euclidean_distances
+
+    def to_block(start: int) -> Array:
+        distances: Array = euclidean_distances(space, space[start : start + _BLOCK_ROWS])
+        np.fill_diagonal(distances[start:], 0)
+        return distances
+
+    return in_threads(to_block, range(0, len(space), _BLOCK_ROWS), len(space) ** 2)
+
+
+def _silhouette_of_each(distances: list[Array], codes: Array, count: int) -> Array:
     rows, sizes = np.arange(len(codes)), np.bincount(codes)
-    totals = (_members(codes, count, np.ones(len(codes))) @ distances).T
+    members = _members(codes, count, np.ones(len(codes))).tocsr()
+    totals = np.hstack(in_threads(members.__matmul__, distances, len(codes) ** 2)).T
     within = totals[rows, codes] / np.maximum(sizes[codes] - 1, 1)
     totals[rows, codes] = inf
     nearest = (totals / sizes).min(axis=1)

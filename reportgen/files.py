@@ -6,9 +6,9 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from glob import iglob
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from xxhash import xxh3_128
 
@@ -42,13 +42,15 @@ def file_digest(path: Path) -> str | None:
         return None
 
 
-class Stamp(NamedTuple):
+@dataclass(frozen=True)
+class Stamp:
     """Holds what a file system says of a file, which tells whether it was written to since."""
 
     inode: int
     size: int
     modified_ns: int
-    changed_ns: int
+    changed_ns: int = field(compare=False)
+    """It cannot be set back, but also moves with the file's permissions and links."""
 
 
 def stamp_of(path: Path) -> Stamp | None:
@@ -64,16 +66,19 @@ class FileDigests:
     """Hashes files for one build. A file is read again only if it may have been written to."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Path, Stamp | None], str | None] = {}
+        self._known: dict[tuple[Path, Stamp, int], str | None] = {}
 
     def __call__(self, path: Path) -> str | None:
         """Hash a file as `file_digest` does."""
         stamp = stamp_of(path)
-        if stamp is None or time.time_ns() - max(stamp[2:]) < _SETTLING_NS:
+        if (
+            stamp is None
+            or time.time_ns() - max(stamp.modified_ns, stamp.changed_ns) < _SETTLING_NS
+        ):
             return file_digest(path)
-        if (path, stamp) not in self._known:
-            self._known[path, stamp] = file_digest(path)
-        return self._known[path, stamp]
+        if (key := (path, stamp, stamp.changed_ns)) not in self._known:
+            self._known[key] = file_digest(path)
+        return self._known[key]
 
 
 def is_lfs_pointer(path: Path) -> bool:

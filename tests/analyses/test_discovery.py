@@ -192,6 +192,18 @@ def test_the_scan_sums_the_very_rows_that_each_rule_selects(seed, scale, shift):
         assert sums[index] == pytest.approx(values[np.all(met, axis=0)].sum(), abs=1e-9)
 
 
+@pytest.mark.parametrize("arrays", [1, 2, 3])
+def test_columns_that_are_summed_three_at_a_time_give_each_slices_sums(arrays):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({f"c{size}": random.integers(0, size, 3000) for size in (2, 3, 5, 40, 4)})
+    slices = Slices(list(search_columns(frame.astype(str)).values()))
+    values = random.normal(size=(arrays, 3000))
+    sums = np.array(slices.sums(*values))
+    for index in range(sums.shape[1]):
+        inside = np.all([term.met for term in slices.terms(index)], axis=0)
+        assert sums[:, index] == pytest.approx(values[:, inside].sum(axis=1), abs=1e-9)
+
+
 def test_a_stored_report_keeps_its_slices(project):
     evaluated(answered(customers(), seniors(customers()))).save("site", name="churn")
     assert reportgen.load("site/churn").discovered.description.tolist() == [next(iter(PLANTED))]

@@ -3,12 +3,14 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from support import counting, files_of, model, save, table, value
 
 import reportgen
+from reportgen import files
 from reportgen.cache import Cache
 
 SPEC = """
@@ -250,3 +252,17 @@ def test_a_refused_fit_is_tried_again_when_a_file_that_it_read_changes(project):
     for fewest, has_gap in (("20", True), ("2", False)):
         project.write("fewest.txt", fewest)
         assert (None in model(project.build(spec))["learning_curve"]["validation"]) == has_gap
+
+
+def test_a_settled_file_is_hashed_once_but_again_after_an_edit(tmp_path, monkeypatch):
+    path, reads, digest = tmp_path / "data.csv", [], files.file_digest
+    monkeypatch.setattr(files, "file_digest", lambda own: reads.append(own) or digest(own))
+    path.write_text("1")
+    hashes = files.FileDigests()
+    assert hashes(path) == hashes(path) and len(reads) == 2  # It is too new for its time to tell.
+    monkeypatch.setattr(files, "_SETTLING_NS", 0)
+    first = hashes(path)
+    assert hashes(path) == first and len(reads) == 3
+    time.sleep(0.05)
+    edit(path, "1", "2")
+    assert hashes(path) == digest(path) != first

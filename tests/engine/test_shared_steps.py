@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from support import save, table
@@ -13,6 +14,7 @@ from support import save, table
 import reportgen
 from reportgen.engine.shared_steps import worth_keeping
 from reportgen.engine.waiting import Waiting
+from reportgen.evaluation.predicting import training
 
 STEPS = """
 import warnings
@@ -73,6 +75,26 @@ def test_one_vectoriser_serves_every_model_seed_and_candidate(project, monkeypat
         score = getattr(fitted, "decision_function", lambda x, f=fitted: f.predict_proba(x)[:, 1])
         expected = roc_auc_score(y[150:], score(texts[150:]))
         assert models[name]["metrics"]["roc_auc"]["value"] == pytest.approx(expected, abs=1e-5)
+
+
+class DoublesWhileFitting(TfidfVectorizer):
+    def fit_transform(self, X, y=None):
+        return 2 * super().fit_transform(X)
+
+
+@pytest.mark.parametrize("step", [TfidfVectorizer(), DoublesWhileFitting()])
+def test_the_training_score_is_that_of_the_fitted_pipeline(step, monkeypatch):
+    monkeypatch.setattr(training, "MOST_TRAIN_SCORED", 50)
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"text": [f"w{n} v{n % 7}" for n in random.integers(0, 60, 200)]})
+    y = random.integers(0, 2, 200)
+    pipeline = make_pipeline(make_column_transformer((step, "text")), LogisticRegression())
+    keys = {"metrics": ["log_loss"], "cv": False, "seeds": 1, "jobs": 1}
+    report = reportgen.evaluate(pipeline, X[:150], y[:150], test=(X[150:], y[150:]), **keys)
+    rows = np.linspace(0, 149, 50).astype(int)
+    expected = log_loss(y[rows], pipeline.fit(X[:150], y[:150]).predict_proba(X.iloc[rows]))
+    found = report.results.datasets["data"].models["model"].train["log_loss"]
+    assert found == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("does", ["nothing", "draws", "warns"])

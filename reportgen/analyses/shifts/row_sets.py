@@ -46,7 +46,7 @@ class RowSet:
         """Take the sample, with the weights, groups and times that its rows have."""
         rows, spec = self.rows[self.positions], self.dataset.spec
         table = self.dataset.table
-        frame = table.cells([*table.frame, *(table.on_disk.kinds if table.on_disk else ())], rows)
+        frame = table.cells([*table.frame, *(table.on_disk.sample if table.on_disk else ())], rows)
 
         def whole(column: str | None) -> pd.Series | None:
             return frame[column] if column in frame and frame[column].notna().all() else None

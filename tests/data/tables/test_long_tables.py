@@ -1,10 +1,14 @@
 """What only a long table meets: being read in pieces, and staying in Arrow's memory."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from reportgen.data.tables import Roles, read_tables, regular_lines, tidy_frame
+from reportgen.data.tables import Roles, json_lines, read_tables, regular_lines, tidy_frame
 from reportgen.spec.read_options import ReadSpec
 
 
@@ -18,6 +22,29 @@ def test_a_csv_in_pieces_has_the_rows_of_the_whole(tmp_path, monkeypatch, note):
         table.to_csv(tmp_path / "data.csv", index=False)
         (read,) = read_tables([tmp_path / "data.csv"], ReadSpec.model_validate({}), Roles())
         assert read.to_dict("list") == table.to_dict("list")
+
+
+CELLS = [[1, 2], [0.5, 3], ["a", "7"], [True], [{"k": 1}, {"j": "x"}], [[1], []], [1, "a"]]
+
+
+@given(st.lists(st.sampled_from(CELLS), min_size=1, max_size=3), st.randoms())
+def test_json_lines_in_pieces_have_the_cells_of_the_whole(kinds, random):
+    records = [
+        {"id": row}
+        | {
+            f"c{at}": random.choice([*own, None])
+            for at, own in enumerate(kinds)
+            if random.random() < 0.7
+        }
+        for row in range(12)
+    ]
+    content, options = "\n".join(map(json.dumps, records)), ReadSpec.model_validate({})
+    whole = json_lines.read_json_lines(json.dumps(records).encode(), "", options, Roles())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_lines, "_BYTES_IN_A_PIECE", 60)
+        pieces = json_lines.read_json_lines(content.encode(), "", options, Roles())
+    assert (pieces.names, list(pieces.rows)) == (whole.names, list(whole.rows))
+    assert pieces.columns == whole.columns
 
 
 def test_a_long_array_that_the_user_changes_later_stays_as_it_was():

@@ -1,0 +1,86 @@
+"""A long table is predicted in blocks and in threads, and gets the model's own answers."""
+
+import sys
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from support import table
+from xgboost import XGBClassifier
+
+import reportgen
+from reportgen.models.formats.blocks import BLOCK_ROWS
+
+SPEC = "datasets: {d: {path: data.parquet, target: y}}\nmodels: {m: {%s}}\ndiscover: false"
+
+
+def as_pickle(model):
+    joblib.dump(model, "m.joblib")
+    return "file: m.joblib"
+
+
+def in_its_own_python(model):
+    return f"{as_pickle(model)}, python: '{sys.executable}'"
+
+
+def as_booster(model):
+    name = "m.txt" if isinstance(model, LGBMClassifier) else "m.ubj"
+    getattr(model, "booster_", model).save_model(name)
+    return f"file: {name}"
+
+
+@pytest.mark.parametrize(
+    ("model", "save"),
+    [
+        (RandomForestClassifier(5, n_jobs=2), as_pickle),
+        (RandomForestClassifier(5), in_its_own_python),
+        (HistGradientBoostingClassifier(max_iter=5), as_pickle),
+        (XGBClassifier(n_estimators=5), as_pickle),
+        (XGBClassifier(n_estimators=5), as_booster),
+        (LGBMClassifier(n_estimators=5, verbose=-1), as_booster),
+        # This step looks at other rows, so it must get them all at once.
+        (
+            make_pipeline(
+                FunctionTransformer(np.cumsum, kw_args={"axis": 0}), RandomForestClassifier(5)
+            ),
+            as_pickle,
+        ),
+    ],
+)
+def test_each_row_gets_the_models_own_answer(project, model, save):
+    rows = table(2 * BLOCK_ROWS + 7)
+    rows.to_parquet("data.parquet")
+    spec = project.write("spec.yml", SPEC % save(model.fit(rows[["a", "b"]][:300], rows.y[:300])))
+    report = reportgen.build(spec, jobs=2, predictions="rows.parquet")
+    found = pd.read_parquet("rows.parquet").query("model == 'm'")
+    assert found.probability.to_numpy() == pytest.approx(
+        model.predict_proba(rows[["a", "b"]])[:, 1]
+    )
+    assert reportgen.build(spec, jobs=1, cache_dir=None).report == report.report
+
+
+def test_a_step_that_scales_in_place_leaves_the_users_table_alone(project):
+    rows = table()[["a", "y"]].copy()
+    model = make_pipeline(StandardScaler(copy=False), LogisticRegression())
+    as_pickle(model.fit(rows[["a"]] * 3 + 1, rows.y))
+    reportgen.evaluate({"file": "m.joblib"}, rows, "y", jobs=1)
+    assert rows.equals(table()[["a", "y"]])
+
+
+def test_a_function_gets_parquet_numbers_in_the_types_that_pandas_reads(project):
+    rows, kinds = table(), ["int8", "uint32", "int64", "float32", "float64", "Int64", "Float32"]
+    rows = rows.assign(**{kind: pd.array(np.arange(200) % 9, kind) for kind in kinds})
+    rows.assign(gaps=rows.a.mask(rows.a > 1)).to_parquet("data.parquet")
+    project.write(
+        "own.py", "def predict(table):\n    table.to_pickle('given.pkl')\n    return table.a > 0"
+    )
+    project.build(SPEC % "function: 'own:predict'")
+    pd.testing.assert_frame_equal(
+        pd.read_pickle("given.pkl"), pd.read_parquet("data.parquet").drop(columns="y")
+    )

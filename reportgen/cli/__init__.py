@@ -1,6 +1,7 @@
 """Defines the command line. Each command imports what it needs, so `--help` starts at once."""
 
 import gc
+import os
 import sys
 import traceback
 
@@ -43,6 +44,8 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 def main() -> None:
     """Run the command line, and turn errors into a message and exit status 2."""
     gc.set_threshold(*SELDOM)
+    # Idle threads of OpenBLAS would spin for a while, on the cores that the build needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

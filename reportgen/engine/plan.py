@@ -14,6 +14,7 @@ from reportgen.engine.fit import Fit, FitBatch, Outcome, Procedure, run_rounds
 from reportgen.engine.fitting import fit_runner
 from reportgen.engine.run_options import Progress
 from reportgen.engine.shared_steps import KeptSteps, step_hashes, worth_keeping
+from reportgen.engine.threads import one_native_thread
 from reportgen.engine.workers import WorkerDiedError, can_fork
 from reportgen.errors import ReportgenError
 from reportgen.files import digest
@@ -45,7 +46,7 @@ class Plan:
 
     def run(self, procedure: Procedure[T]) -> T:
         """Run a procedure to its end, round by round, and return its result."""
-        with ExitStack() as stack:
+        with one_native_thread(), ExitStack() as stack:  # Forked workers inherit the limit.
             return run_rounds(procedure, partial(self._answer, stack))
 
     def _answer(self, stack: ExitStack, fits: list[Fit]) -> list[Outcome]:

@@ -21,7 +21,10 @@ def _found_among(modules: tuple[str, ...]) -> Any:
 
 def one_native_thread() -> AbstractContextManager[Any]:
     """Limit BLAS and OpenMP to one thread, so that no sum depends on the number of cores."""
-    limit: AbstractContextManager[Any] = thread_pools().limit(limits=1)
+    pools = thread_pools()
+    # After a fork, any new limit has OpenBLAS start its threads again, and they spin for a while.
+    above = [pool.filepath for pool in pools.lib_controllers if pool.num_threads != 1]
+    limit: AbstractContextManager[Any] = pools.select(filepath=above).limit(limits=1)
     return limit
 
 

@@ -7,6 +7,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _MOST_THREADS, _FEWEST_CELLS = 8, 1_000_000
+_FEWEST_CELLS_AN_ITEM = 10_000
+"""With fewer, the work is mostly Python, which threads cannot share."""
 
 
 def in_threads(
@@ -15,7 +17,8 @@ def in_threads(
     """Apply a function to items that hold so many cells in all. The first error is raised."""
     import pyarrow as pa
 
-    if cells < _FEWEST_CELLS:
+    items = list(items)
+    if len(items) < 2 or cells < max(_FEWEST_CELLS, _FEWEST_CELLS_AN_ITEM * len(items)):
         return list(map(function, items))
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
         return list(pool.map(function, items))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.data.tables.cleanup import with_settled_names, without_empty_rows
 from reportgen.data.tables.column_types import merged, typed
@@ -17,12 +18,19 @@ from reportgen.data.tables.marks import holds_lists_of_marks, with_words_as_numb
 from reportgen.data.tables.number_lists import holds_lists, number_lists
 from reportgen.data.tables.originals import Original
 from reportgen.data.tables.parts import PartFile, parts_of, refuse_shared_parts, with_same_columns
-from reportgen.data.tables.raw import PADDING, RawTable, TableError, is_number, numbered_from
+from reportgen.data.tables.raw import (
+    PADDING,
+    RawTable,
+    TableError,
+    all_true,
+    is_number,
+    numbered_from,
+)
 from reportgen.data.tables.roles import Roles, folded
 from reportgen.data.tables.source_column import SourceColumn, joined
 from reportgen.data.tables.typed_sources import from_frame, open_parquet, read_parquet
 from reportgen.data.tables.typed_tables import TypedCells, TypedTable
-from reportgen.data.tables.unused_columns import unused_columns
+from reportgen.data.tables.unused_columns import matcher, unused_columns
 from reportgen.errors import did_you_mean
 from reportgen.spec.read_options import ReadSpec
 from reportgen.threads import in_threads
@@ -101,8 +109,15 @@ def _typed_cells(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list
             places.setdefault(name, {})[position] = cells
     quantities = {folded(name) for name in (*roles.quantities, *(options.numbers or ()))}
 
+    is_plain = roles.lenient and not (options.missing or options.text)
+    scores = matcher(list(roles.patterns) if is_plain else [])
+
     def typed_parts(name: str) -> dict[int, pa.ChunkedArray]:
         parts = places[name]
+        # A network's outputs are most of their table, and would take twice the room as doubles.
+        is_score = name not in roles.by_name and scores.fullmatch(folded(name))
+        if is_score and all(map(_are_finite_singles, parts.values())):
+            return parts
         has_lists = name in roles.lists and any(map(holds_lists, parts.values()))
         if name in roles.marks:
             parts = {
@@ -146,6 +161,10 @@ def _typed_cells(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list
         original = Original(sources, options, roles, has_comma, plain)
         typed_tables.append(TypedCells(cells, rows, original, own[0].unread))
     return typed_tables
+
+
+def _are_finite_singles(cells: pa.ChunkedArray) -> bool:
+    return cells.type == pa.float32() and not cells.null_count and all_true(pc.is_finite(cells))
 
 
 def _settled(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list[RawTable]:

@@ -22,7 +22,7 @@ def unused_columns(names: Sequence[str], rows: int, roles: Roles) -> list[str]:
     keys = [folded(name.strip(PADDING)) for name in names]
     # Of columns such as X and x, only their exact names tell which one the spec means.
     alike = [key for key, count in Counter(keys).items() if count > 1]
-    needed = _matcher([*roles.patterns, *roles.named, *used, *alike])
+    needed = matcher([*roles.patterns, *roles.named, *used, *alike])
     spare: dict[str, list[str]] = {"feature": [], "ignored": []}
     for name, key in zip(names, keys, strict=True):
         role = role_of.get(key, roles.of(name))
@@ -35,7 +35,7 @@ def unused_columns(names: Sequence[str], rows: int, roles: Roles) -> list[str]:
     return [name for name in (*spare["feature"], *spare["ignored"]) if name not in read]
 
 
-def _matcher(wanted: list[str]) -> re.Pattern[str]:
+def matcher(wanted: list[str]) -> re.Pattern[str]:
     """Match some folded names and patterns, and each column that may hold one as a nested field."""
     paths = [folded(name).split(".") for name in wanted]
     starts = {".".join(steps[:count]) for steps in paths for count in range(1, len(steps) + 1)}

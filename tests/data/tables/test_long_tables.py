@@ -52,3 +52,17 @@ def test_a_long_array_that_the_user_changes_later_stays_as_it_was():
     frame = tidy_frame(pd.DataFrame({"p": values}, copy=False), Roles(), "X").frame
     values[:] = 1
     assert frame.p.sum() == 0
+
+
+def test_logits_in_single_precision_give_what_their_doubles_give(project):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.standard_normal((200, 3), "f4")).add_prefix("l_")
+    table["y"] = random.integers(0, 3, 200)
+    spec = "datasets: {d: {path: data.parquet, target: y}}\nmodels: {m: {predictions: {logits: 'l_{label}'}}}"
+    table.astype({f"l_{label}": float for label in range(3)}).to_parquet("data.parquet")
+    expected = project.build(spec)
+    table.to_parquet("data.parquet")
+    assert project.build(spec) == expected
+    table.loc[4, "l_1"] = np.nan
+    table.to_parquet("data.parquet")
+    assert "row 5: 'l_1' is empty" in project.error(spec)

@@ -141,12 +141,15 @@ def time_job(name, options):
     for tool in runs[0]:
         seconds, peak = median(run[tool][0] for run in runs), max(run[tool][1] for run in runs)
         ratio = median(run[tool][0] / run["reportgen"][0] for run in runs)
-        compared = "" if tool == "reportgen" else f"{ratio:6.1f}× reportgen's time"
-        print(f"{name:14} {tool:10} {seconds:7.2f} s {peak:6.0f} MB {compared}", flush=True)
+        site = sum(file.stat().st_size for file in folder.glob("site/**/*.*")) / 1e6
+        note = (
+            f"a site of {site:.1f} MB" if tool == "reportgen" else f"{ratio:.1f}× reportgen's time"
+        )
+        print(f"{name:18} {tool:13} {seconds:7.2f} s {peak:6.0f} MB  {note}", flush=True)
     if options.floor and "plain" in rivals and not job.before:
         seconds = median(run["reportgen"][0] for run in runs)
         print(
-            f"{name:14} {'floor':10} {floor_of(job, rivals['plain'], folder, seconds)}", flush=True
+            f"{name:18} {'floor':13} {floor_of(job, rivals['plain'], folder, seconds)}", flush=True
         )
 
 

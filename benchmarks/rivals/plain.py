@@ -265,6 +265,13 @@ def importance():
     plt.subplots()[1].barh(x.columns, found.importances_mean, xerr=found.importances_std)
 
 
+def search():
+    x, y = read()
+    grid = {"logisticregression__C": [0.001, 0.01, 0.1, 1, 10, 100]}
+    tuned = selection.GridSearchCV(logistic(), grid, scoring="f1", cv=folds(5), n_jobs=-1)
+    compare({"logistic": tuned}, x.to_numpy(), y, folds(5), curves=False)
+
+
 def clustering():
     from sklearn.cluster import KMeans
 
@@ -305,6 +312,10 @@ def probabilities_from(file, x):
         import lightgbm
 
         return lightgbm.Booster(model_file=file).predict(x)
+    if file.suffix == ".cbm":
+        from catboost import CatBoostClassifier
+
+        return CatBoostClassifier().load_model(file).predict_proba(x)[:, 1]
     return runpy.run_path(file)["predict"](x)
 
 

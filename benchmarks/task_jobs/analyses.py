@@ -1,10 +1,10 @@
-"""Weak slices, gaps between groups, data shift and periods, each on a small and a large input."""
+"""Weak slices, gaps, data shift, periods and a search, each on a small and a large input."""
 
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from jobs import CSV, STORED, Job, names, predictions
+from jobs import CSV, LOGISTIC, STORED, Job, names, numeric, predictions
 
 
 def customers(rows, columns, seed=0):
@@ -46,6 +46,7 @@ def sized(name, spec, rivals, data, small, large, **further):
     }
 
 
+SEARCH = {"grid": {"C": [0.001, 0.01, 0.1, 1, 10, 100]}}
 # With 200,000 rows and 40 columns, sliceline takes more than 24 GB.
 SHAPES = (5_000, 10), (50_000, 20)
 JOBS = {
@@ -72,6 +73,14 @@ JOBS = {
         people,
         [2_000],
         [20_000],
+    ),
+    **sized(
+        "search",
+        CSV % "" + f"models: {{m: {LOGISTIC[:-1]}, search: {SEARCH}}}}}\nlearning_curve: false",
+        {"plain": "search"},
+        numeric,
+        (2_000, 30),
+        (100_000, 30),
     ),
     **sized("periods", CSV % ", time: day" + STORED, {"plain": "periods"}, dated, [5_000], [10**6]),
 }

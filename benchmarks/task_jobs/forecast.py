@@ -1,5 +1,7 @@
 """A backtest of a million rows: two models, and four forecasts of 25 days for 10,000 series."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from jobs import Job, names
@@ -32,4 +34,7 @@ def backtest(series=10_000, known=100, cutoffs=4, horizon=25):
     return {"data.csv": table[step >= known], "history.csv": whole}
 
 
-JOBS = {"forecast": Job(SPEC, {"utilsforecast": "forecast"}, backtest)}
+JOBS = {
+    "forecast": Job(SPEC, {"utilsforecast": "forecast"}, backtest),
+    "forecast-small": Job(SPEC, {"utilsforecast": "forecast"}, partial(backtest, 50)),
+}

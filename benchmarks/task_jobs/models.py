@@ -3,6 +3,8 @@
 import io
 import sys
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import joblib
 from jobs import PARQUET, Job, numeric
@@ -44,12 +46,22 @@ def as_lightgbm(x, y):
     return LGBMClassifier(verbose=-1).fit(x, y).booster_.model_to_string()
 
 
+def as_catboost(x, y):
+    from catboost import CatBoostClassifier
+
+    model = CatBoostClassifier(100, verbose=0, allow_writing_files=False).fit(x, y)
+    with TemporaryDirectory() as folder:
+        model.save_model(f"{folder}/model.cbm")
+        return Path(folder, "model.cbm").read_bytes()
+
+
 SOURCES = {
     "joblib": ("model.joblib", pickled, "file: model.joblib"),
     "other-python": ("model.joblib", pickled, f"file: model.joblib, python: '{sys.executable}'"),
     "onnx": ("model.onnx", as_onnx, "file: model.onnx"),
     "xgboost": ("model.ubj", as_xgboost, "file: model.ubj"),
     "lightgbm": ("model.txt", as_lightgbm, "file: model.txt"),
+    "catboost": ("model.cbm", as_catboost, "file: model.cbm"),
     "function": ("model.py", lambda x, y: FUNCTION, "function: 'model:predict'"),
 }
 

@@ -1,5 +1,7 @@
 """A million rows with 20 labels: the tags as text, and a stored probability for each label."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from jobs import Job
@@ -20,4 +22,7 @@ def tagged_rows(rows=1_000_000, labels=20):
     return table.assign(tags=["|".join(names[marks]) for marks in y])
 
 
-JOBS = {"multilabel": Job(SPEC, {"plain": "multilabel"}, tagged_rows)}
+JOBS = {
+    "multilabel": Job(SPEC, {"plain": "multilabel"}, tagged_rows),
+    "multilabel-small": Job(SPEC, {"plain": "multilabel"}, partial(tagged_rows, 3_000)),
+}

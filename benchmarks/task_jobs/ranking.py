@@ -1,5 +1,7 @@
 """Times a run of a million lines, against judgements of a million, in TREC's format."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from jobs import Job
@@ -28,4 +30,7 @@ def trec_files(queries=10_000, depth=100):
     return {name: own.to_csv(sep=" ", header=False, index=False) for name, own in files.items()}
 
 
-JOBS = {"ranking": Job(SPEC, {"ir_measures": "run"}, trec_files)}
+JOBS = {
+    "ranking": Job(SPEC, {"ir_measures": "run"}, trec_files),
+    "ranking-small": Job(SPEC, {"ir_measures": "run"}, partial(trec_files, 50)),
+}

@@ -1,5 +1,7 @@
 """A million scored runs: two models, with five tries at each of 100,000 items."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from jobs import Job, names
@@ -27,4 +29,7 @@ def logs(items=100_000, runs=5):
     }
 
 
-JOBS = {"scores": Job(SPEC, {"scipy": "scores"}, logs)}
+JOBS = {
+    "scores": Job(SPEC, {"scipy": "scores"}, logs),
+    "scores-small": Job(SPEC, {"scipy": "scores"}, partial(logs, 500)),
+}

@@ -171,8 +171,8 @@ def _nested(values: Sequence[Any], decimal: str | None) -> pa.ChunkedArray:
             items = column_of(list(chain.from_iterable(lists)), decimal).combine_chunks()
             offsets = pa.array(np.cumsum([0, *map(len, lists)]), pa.int32())
             return pa.chunked_array([pa.ListArray.from_arrays(offsets, items, mask=is_gap)])
-    # Other cells are either ignored or refused, so only the type matters.
-    return pa.chunked_array([[None if value is None else [""] for value in values]])
+    # Other cells are either ignored or refused, so only the type matters: one that no role takes.
+    return pa.chunked_array([[None if value is None else [[""]] for value in values]])
 
 
 def cell_text(value: object, decimal: str | None = None) -> str:

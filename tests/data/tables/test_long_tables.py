@@ -47,6 +47,16 @@ def test_json_lines_in_pieces_have_the_cells_of_the_whole(kinds, random):
     assert pieces.columns == whole.columns
 
 
+def test_a_lone_label_among_lists_is_refused_and_empties_no_other_row(project, monkeypatch):
+    monkeypatch.setattr(json_lines, "_BYTES_IN_A_PIECE", 200)
+    records = [{"y": ["a", "b"][: 1 + row % 2], "p": ["a"] if row else "a"} for row in range(50)]
+    project.write("data.jsonl", "\n".join(map(json.dumps, records)))
+    spec = "datasets: {d: {path: data.jsonl, target: y, task: multilabel}}\n"
+    assert "not a list of labels" in project.error(
+        spec + "models: {m: {predictions: {predicted: p}}}"
+    )
+
+
 def test_a_long_array_that_the_user_changes_later_stays_as_it_was():
     values = np.zeros(200_000)
     frame = tidy_frame(pd.DataFrame({"p": values}, copy=False), Roles(), "X").frame

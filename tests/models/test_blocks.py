@@ -84,3 +84,11 @@ def test_a_function_gets_parquet_numbers_in_the_types_that_pandas_reads(project)
     pd.testing.assert_frame_equal(
         pd.read_pickle("given.pkl"), pd.read_parquet("data.parquet").drop(columns="y")
     )
+
+
+def test_a_function_gets_every_digit_of_long_integers(project):
+    rows = table().assign(hashed=np.arange(200, dtype="uint64") + np.uint64(2**63 + 1))
+    rows.to_parquet("data.parquet")
+    project.write("own.py", "def predict(table):\n    return table.hashed % 2 == 0")
+    reportgen.build(project.write("s.yml", SPEC % "function: 'own:predict'"), predictions="p.csv")
+    assert pd.read_csv("p.csv").query("model == 'm'").predicted.tolist() == [0, 1] * 100

@@ -76,7 +76,7 @@ class Original:
         plain = {
             name: cells.astype(self.plain_numbers[name])
             for name, cells in tidied.items()
-            if name in self.plain_numbers and _is_numeric(cells)
+            if name in self.plain_numbers and _can_restore(cells, self.plain_numbers[name])
         }
         others = [name for name in tidied if name not in plain]
         as_read, texts = self._read(others) if others else ({}, {})
@@ -141,6 +141,13 @@ class Original:
 
 def _is_numeric(cells: pd.Series) -> bool:
     return cells.dtype.kind in "iufb"
+
+
+def _can_restore(cells: pd.Series, dtype: str) -> bool:
+    """Tell whether a cast gives the file's numbers back. Long integers lose digits as floats."""
+    if cells.dtype.kind == "f" and not dtype.startswith("float"):
+        return bool(cells.abs().max() < 2**53)
+    return _is_numeric(cells)
 
 
 def _is_listed(name: str, names: Sequence[str] | dict[str, list[str]]) -> bool:

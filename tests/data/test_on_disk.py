@@ -87,6 +87,21 @@ def test_a_report_is_the_same_as_with_all_columns_in_memory(
     assert lean.report == whole.report
 
 
+def test_read_keys_may_name_a_folders_column_or_a_nested_field(project, table):
+    table.assign(doc=[{"zip": "01067"}] * ROWS).to_parquet("data.parquet", partition_cols=["code"])
+    keys = ", drop: [good], slices: [doc.zip], read: {text: [code, doc.zip]}"
+    report = reportgen.build(project.write("spec.yml", SPEC % ("data.parquet", keys, "p")), jobs=1)
+    assert report.discovered.description[0] == "plan is free and age over 50"
+
+
+def test_a_columns_decimal_mark_does_not_depend_on_the_columns_read_with_it(project, table):
+    in_one_file(table.assign(clear="1,5", unclear=np.where(table.y, "1,500", "2,250")))
+    report = reportgen.build(project.write("spec.yml", SPEC % ("data.parquet", "", "p")), jobs=1)
+    data, rows = report.evaluation.rows["d"].dataset.table, np.arange(ROWS)
+    alone, together = data.cells(["unclear"], rows), data.cells(["clear", "unclear"], rows)
+    assert alone.unclear.tolist() == together.unclear.tolist()
+
+
 def test_a_diff_finds_the_slice_and_exports_its_cells_though_the_old_file_is_gone(project, table):
     spec = project.write("spec.yml", SPEC % ("data.parquet", ", id: key", "p"))
     in_one_file(table.assign(p=table.good).drop(columns="good").assign(only_old=table.a))

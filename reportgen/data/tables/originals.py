@@ -64,6 +64,8 @@ class Original:
     has_decimal_comma: bool = False
     plain_numbers: dict[str, str] = field(default_factory=dict)
     """The type of each column that holds nothing else, and so needs no second reading."""
+    decimal_marks: list[set[str]] = field(default_factory=list)
+    """For each source, those that its first reading proved."""
 
     @property
     def changed_files(self) -> list[PartFile]:

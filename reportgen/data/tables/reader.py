@@ -71,7 +71,7 @@ def read_columns(original: Original, names: Sequence[str]) -> pd.DataFrame:
         )
     for part in original.changed_files:
         raise TableError(shown(part.path), "this file changed while it was in use. Build again.")
-    frame = _typed_cells([parts], options, roles)[0].as_table(roles).frame
+    frame = _typed_cells([parts], options, roles, earlier=original)[0].as_table(roles).frame
     by_key = {folded(name): name for name in frame}
     return frame[[by_key[folded(name)] for name in names]].set_axis(names, axis=1)
 
@@ -95,12 +95,17 @@ def tidy_frames(
     return [each.as_table(roles) for each in _typed_cells(raw, options, roles)]
 
 
-def _typed_cells(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list[TypedCells]:
+def _typed_cells(
+    raw: Sequence[_Parts], options: ReadSpec, roles: Roles, earlier: Original | None = None
+) -> list[TypedCells]:
+    """Type each table's columns. They may be a few more of a table that was read `earlier`."""
     tables = _settled(raw, options, roles)
-    marks = usual_marks(tables, roles)
     names = list(dict.fromkeys(name for table in tables for name in table.names))
-    skipped = [name for table in tables for name in table.unread]
-    _refuse_unknown_columns(options, names + skipped, tables[0].source)
+    if earlier is None:
+        skipped = [name for table in tables for name in table.unread]
+        _refuse_unknown_columns(options, names + skipped, tables[0].source)
+    # A column's numbers must not depend on which others are read with it.
+    marks = earlier.decimal_marks if earlier else usual_marks(tables, roles)
     unused = set(unused_columns(names, sum(len(table.rows) for table in tables), roles))
     tables = [table.without(unused) for table in tables]
     places: dict[str, dict[int, pa.ChunkedArray]] = {}
@@ -158,7 +163,7 @@ def _typed_cells(raw: Sequence[_Parts], options: ReadSpec, roles: Roles) -> list
         has_comma = options.decimal == "," if options.decimal else is_comma_proved
         sources = [(source, table.rows) for source, table in parts]
         plain = {} if options.missing else _plain_numbers(own)
-        original = Original(sources, options, roles, has_comma, plain)
+        original = Original(sources, options, roles, has_comma, plain, marks[start:end])
         typed_tables.append(TypedCells(cells, rows, original, own[0].unread))
     return typed_tables
 

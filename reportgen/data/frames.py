@@ -39,3 +39,12 @@ def handed_over(data: Any) -> Any:
 def at_index(data: Any, index: pd.Index) -> Any:
     """Select the rows of a table or column by their index. If those are all, nothing is copied."""
     return data if data.index.equals(index) else data.loc[index]
+
+
+def unshared(taken: Any, whole: Any) -> Any:
+    """Make sure that rows taken from a table are a copy, for a model that may write to them.
+
+    Asked for all rows in order, pandas shares their memory, and some steps scale that in place.
+    """
+    may_share = isinstance(taken, pd.DataFrame | pd.Series) and len(taken) == len(whole)
+    return taken.copy() if may_share else taken

@@ -39,7 +39,7 @@ class Held:
         return self._as_frame().set_axis(self.names, axis=1).reset_index(drop=True)
 
     def take(self, rows: Positions) -> Any:
-        """Copy some rows, in the type that the user holds."""
+        """Take some rows, in the type that the user holds."""
         if isinstance(self.value, list | tuple):
             return [self.value[row] for row in rows]
         if isinstance(self.value, pd.Series | pd.DataFrame) or _is_from(self.value, "pyarrow"):

@@ -10,6 +10,7 @@ import pandas as pd
 from reportgen.data.columns import column_digest
 from reportgen.data.dataset import Dataset, Rows
 from reportgen.data.folds import Folding
+from reportgen.data.frames import unshared
 from reportgen.data.labels import Labels
 from reportgen.files import digest
 from reportgen.models.predictions import Array
@@ -80,7 +81,7 @@ class Examples:
         """Return some rows' features in one form."""
         if self.held is not None and view in HELD_VIEWS:
             return self.held.take(rows, as_column=view == "held column")
-        return self.view(view).take(rows, axis=0)
+        return unshared(self.view(view).take(rows, axis=0), self.features)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_views": {}}  # They are quicker to make again than to send.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Dataset, Rows
-from reportgen.data.frames import TEXT, handed_over
+from reportgen.data.frames import TEXT, handed_over, unshared
 from reportgen.data.labels import Labels
 from reportgen.errors import Problem, listed
 from reportgen.models.examples import View, as_view
@@ -38,7 +38,9 @@ class Fitted:
 
     def columns_of(self, dataset: Dataset, rows: Rows) -> pd.DataFrame:
         """Return the columns that the model takes, for some of a dataset's rows."""
-        return dataset.frame.take(rows)[list(self.columns or dataset.features)]
+        taken = dataset.frame.take(rows)[list(self.columns or dataset.features)]
+        # An array that shares a table's memory cannot be written to.
+        return taken if self.view == "array" else unshared(taken, dataset.frame)
 
     def columns_at(self, points: pd.DataFrame, dataset: Dataset, rows: Rows) -> pd.DataFrame:
         """Return the columns that the model takes, for made-up numbers among a dataset's rows."""

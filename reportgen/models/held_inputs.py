@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Dataset, Rows
+from reportgen.data.frames import unshared
 from reportgen.data.held import Held, as_series
 from reportgen.data.tables.roles import folded
 from reportgen.errors import Problem, listed
 from reportgen.models.formats.base import real_names
+from reportgen.models.formats.blocks import answers_by_row
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,6 +25,8 @@ class HeldInputs:
     """Where each table's rows start in the dataset's."""
     positions: Rows
     """For each of the dataset's rows, which are sorted and filtered, its place in its table."""
+    only_reads: bool = False
+    """The model never writes to its inputs, so they need not be copies."""
 
     @classmethod
     def of(cls, dataset: Dataset, choose: Callable[[Held], list[int]]) -> "HeldInputs":
@@ -52,7 +56,7 @@ class HeldInputs:
     def take(self, rows: Rows, as_column: bool = False) -> Any:
         """Copy some rows of one table; with `as_column`, a lone column in one dimension."""
         table = self._table_of(rows)
-        taken = table.take(self.positions[rows])
+        taken = self._rows_of(table, self.positions[rows])
         if as_column and len(getattr(taken, "shape", ())) == 2:
             return as_series(replace(table, value=taken).to_pandas().iloc[:, 0])
         return taken
@@ -65,8 +69,12 @@ class HeldInputs:
         table = self._table_of(numbers[:, 0])
         own = dict(zip(dict.fromkeys(table.names), self.positions[numbers.T], strict=True))
         return table.join(
-            [table.select([at]).take(own[name]) for at, name in enumerate(table.names)]
+            [self._rows_of(table.select([at]), own[name]) for at, name in enumerate(table.names)]
         )
+
+    def _rows_of(self, table: Held, positions: Rows) -> Any:
+        taken = table.take(positions)
+        return taken if self.only_reads else unshared(taken, table.value)
 
     def _table_of(self, rows: Rows) -> Held:
         first, last = np.searchsorted(self.starts, [rows.min(), rows.max()], "right") - 1
@@ -125,7 +133,7 @@ def inputs_of_fitted(model: Any, dataset: Dataset, reads_text: bool) -> HeldInpu
             "List them under `features`, in the order that the model was trained with.",
         )
 
-    return HeldInputs.of(dataset, choose)
+    return replace(HeldInputs.of(dataset, choose), only_reads=answers_by_row(model))
 
 
 def _features(held: Held, dataset: Dataset) -> list[int]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -92,3 +93,18 @@ def test_a_function_gets_every_digit_of_long_integers(project):
     project.write("own.py", "def predict(table):\n    return table.hashed % 2 == 0")
     reportgen.build(project.write("s.yml", SPEC % "function: 'own:predict'"), predictions="p.csv")
     assert pd.read_csv("p.csv").query("model == 'm'").predicted.tolist() == [0, 1] * 100
+
+
+@pytest.mark.parametrize("is_fitted", [True, False])
+def test_a_model_in_memory_that_scales_in_place_changes_no_table_and_no_score(is_fitted):
+    rows = table()
+    features = rows[["a", "b"]].copy()
+    model = make_pipeline(StandardScaler(copy=False), LogisticRegression())
+    expected = model.fit(features * 3 + 1, rows.y).score(features.copy(), rows.y)
+    models = {"m": model, "n": model} if is_fitted else {"m": clone(model)}
+    keys = {"importance": True} if is_fitted else {"split": False, "cv": False}
+    found = reportgen.evaluate(models, features, rows.y, jobs=1, **keys).metrics
+    assert features.equals(rows[["a", "b"]])
+    if is_fitted:
+        scores = found.query("metric == 'accuracy' and model != 'baseline'").value
+        assert scores.tolist() == pytest.approx([expected] * 2, abs=1e-4)

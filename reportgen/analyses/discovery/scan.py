@@ -93,11 +93,9 @@ class Slices:
         codes = [column.codes.astype(np.intp) for column in self.columns]
         for first in range(0, len(codes) - 1, 2):
             second = first + 1
-            shape, both = (
-                (-1, *sizes[first : second + 1]),
-                codes[first] * sizes[second] + codes[second],
-            )
+            both = codes[first] * sizes[second] + codes[second]
             count = sizes[first] * sizes[second]
+            shape = (len(packed), sizes[first], sizes[second])
             yield (first, second), _bin_sums(both, count, packed).reshape(shape)
             for third in range(second + 1, len(codes)):
                 size = sizes[third]

@@ -122,7 +122,8 @@ def test_a_shift_between_versions_is_found_in_a_column_on_disk(project, table):
     assert shifts.column[shifts.shifted].tolist() == ["age"]
 
 
-def test_a_file_that_changes_during_the_build_stops_it(project, monkeypatch, table):
+@pytest.mark.parametrize("keys", ["", ", id: key"])
+def test_a_file_that_changes_during_the_build_stops_it(project, monkeypatch, table, keys):
     in_one_file(table)
     read = on_disk.FeaturesOnDisk.read
 
@@ -132,7 +133,7 @@ def test_a_file_that_changes_during_the_build_stops_it(project, monkeypatch, tab
         return found
 
     monkeypatch.setattr(on_disk.FeaturesOnDisk, "read", read_and_replace)
-    assert "changed while it was in use" in project.error(SPEC % ("data.parquet", "", "p"))
+    assert "changed while it was in use" in project.error(SPEC % ("data.parquet", keys, "p"))
 
 
 def test_workers_that_are_not_given_the_file_make_the_same_site(project, monkeypatch, table):

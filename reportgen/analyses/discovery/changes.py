@@ -90,7 +90,8 @@ def _table_of(pair: ModelPair) -> SearchTable:
     names = []
     barred = set()
     for side in (pair.old, pair.new):
-        names += searchable_columns(side.dataset, side.sample.rows)
+        gone = {*side.dataset.features} - {*side.dataset.table.columns}
+        names += searchable_columns(side.dataset, side.sample.rows, gone)
         barred |= {side.dataset.target, side.dataset.spec.groups, *side.dataset.spec.id_columns}
         barred |= {name for name, use in side.dataset.left_out.items() if use == PREDICTIONS}
         barred |= {*side.dataset.features} - {*side.dataset.task.public_columns(side.dataset)}

@@ -1,6 +1,6 @@
 """Chooses the rows and the columns to search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -104,13 +104,13 @@ def search_rows(dataset: Dataset, rows: Rows, rule: Rule, table: SearchTable) ->
     return SearchRows(positions, columns, weights / weights.mean(), clusters, len(rows) < count)
 
 
-def searchable_columns(dataset: Dataset, rows: Rows) -> list[str]:
-    """List the features that a rule may name, and the time."""
-    rows, there = rows[sample_of(len(rows))], set(dataset.table.columns)
+def searchable_columns(dataset: Dataset, rows: Rows, gone: Collection[str] = ()) -> list[str]:
+    """List the features that a rule may name, and the time. Those that are `gone` are not read."""
+    rows = rows[sample_of(len(rows))]
     names = [
         name
         for name in dataset.task.public_columns(dataset)
-        if name in there
+        if name not in gone
         and dataset.kinds[name] not in ("text", "matrix")
         and not _is_id(dataset, name, rows)
     ]

@@ -1,6 +1,6 @@
 """Leaves the features of a large Parquet table in its files, where only samples are used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,6 +13,8 @@ from reportgen.data.frames import at_index
 from reportgen.data.samples import sample_of
 from reportgen.data.tables.originals import Original
 from reportgen.data.tables.reader import read_columns
+from reportgen.data.tables.roles import folded
+from reportgen.data.tables.typed_sources import parquet_names
 from reportgen.threads import in_threads
 
 T = TypeVar("T")
@@ -47,6 +49,12 @@ class FeaturesOnDisk:
         empty = [name for name in names if name not in kinds]
         sample = pd.concat([own for _, _, own in seen], axis=1)
         return cls(original, numbers, kinds, id_like, empty, sample)
+
+    def in_file_order(self, names: Iterable[str]) -> list[str]:
+        """Sort any of the table's columns as its first file has them."""
+        first = self.original.sources[0][0]
+        places = {folded(name): at for at, name in enumerate(parquet_names(first.path))}
+        return sorted(names, key=lambda name: places.get(folded(name), len(places)))
 
     def cells(self, names: list[str], rows: NDArray[np.intp]) -> pd.DataFrame:
         """Give some columns in some rows. Unless the sample has those rows, the files are read."""

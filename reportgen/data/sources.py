@@ -54,7 +54,7 @@ def read_source(spec: DatasetSpec, roles: Roles, origin: Origin, seed: int) -> S
     in_memory = [name for name in wanted if name == spec.data or is_in_memory(name)]
     if not (spec.path or spec.data) or 0 < len(in_memory) < len(wanted):
         # Tables that are read apart could not agree on which columns to leave.
-        roles = replace(roles, skips=(), samples_features=False)
+        roles = roles.reading_all()
     held, read = _from_memory(in_memory, roles, spec.read) if in_memory else ({}, {})
     if files := [name for name in wanted if name not in in_memory]:
         paths = [origin.file(name) for name in files]

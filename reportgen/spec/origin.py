@@ -48,6 +48,10 @@ class Origin:
             return path
         return self.relocate(self.folder.joinpath(*fixed)).joinpath(*parts[len(fixed) :])
 
+    def is_a_copy(self, written: str) -> bool:
+        """Tell whether a path leads to an old version's file, which lasts no longer than a diff."""
+        return self.file(written).resolve() != Origin(self.folder).file(written).resolve()
+
     def files(self, written: str) -> dict[str, Path]:
         """List the files of a path that may be a folder or a glob, by their names within it."""
         return files_matching(self.file(written))

@@ -1,5 +1,6 @@
 """The features of a large Parquet table stay on disk, and give what they would in memory."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import reportgen
 from reportgen.data import on_disk, samples
 from reportgen.data.tables import unused_columns
 from reportgen.engine import executors, jobs
+from reportgen.results.store import stored_files
 
 ROWS = 3000
 SPEC = "datasets: {d: {path: %s, target: y%s}}\nmodels: {m: {predictions: {probability: %s}}}\n"
@@ -35,6 +37,7 @@ def table():
         mostly_numbers=["unknown", *map(str, random.integers(0, 5, ROWS - 1))],
         plan=random.choice(["free", " paid", "NA"], ROWS),
         age=random.integers(18, 80, ROWS),
+        late=random.integers(0, 2, ROWS),
         key=random.permutation(ROWS),
         w=random.choice([0.0, 1, 2], ROWS),
         y=random.integers(0, 2, ROWS),
@@ -68,7 +71,7 @@ def with_an_empty_row(table):
         (in_parts, ", id: key"),
         (without_some_targets, ", id: key, time: day"),
         (with_an_empty_row, ""),
-        (in_one_file, ", weights: w, slices: [code]"),
+        (in_one_file, ", weights: w, slices: [code, late]"),
     ],
 )
 def test_a_report_is_the_same_as_with_all_columns_in_memory(
@@ -84,7 +87,7 @@ def test_a_report_is_the_same_as_with_all_columns_in_memory(
     monkeypatch.setattr(unused_columns, "SPARE_CELLS", 10**9)
     whole = reportgen.build(spec, jobs=1, cache_dir=None)
     assert whole.evaluation.rows["d"].dataset.table.on_disk is None
-    assert lean.report == whole.report
+    assert stored_files(lean.report) == stored_files(whole.report)
 
 
 def test_read_keys_may_name_a_folders_column_or_a_nested_field(project, table):
@@ -145,3 +148,14 @@ def test_workers_that_are_not_given_the_file_make_the_same_site(project, monkeyp
     monkeypatch.setattr(jobs, "can_fork", lambda: True)
     project.build(spec, cache_dir=None, jobs=2)
     assert files_of("site") == alone
+
+
+def test_a_diff_with_git_exports_a_column_that_only_the_old_side_has(project, table):
+    in_one_file(table)
+    project.write("spec.yml", SPEC % ("data.parquet", ", id: key, drop: [p]", "good"))
+    author = ["-c", "user.name=test", "-c", "user.email="]
+    for words in (["init"], ["add", "."], ["commit", "-m", "The old side"]):
+        subprocess.run(["git", *author, *words], check=True, capture_output=True)
+    project.write("spec.yml", SPEC % ("data.parquet", ", id: key, drop: [good, age]", "p"))
+    rows = reportgen.diff("spec.yml", base="HEAD", jobs=1).rows
+    assert rows.age.tolist() == table.set_index("key").age[rows.id].tolist()

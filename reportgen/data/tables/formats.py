@@ -75,7 +75,7 @@ def read_raw(part: PartFile, options: ReadSpec, roles: Roles) -> RawTable:
     format, source = format_of(part.path, options), shown(part.path)
     table = format.read(format.content_of(part.path, source), source, options, roles)
     if table.unread and empty_rows(table).any():  # Only the other columns tell whether they are.
-        return read_raw(part, options, replace(roles, skips=(), samples_features=False))
+        return read_raw(part, options, roles.reading_all())
     table = without_repeated_header(without_empty_rows(table, roles))
     if "footer" in format.keys and options.footer is None:
         refuse_totals_row(table)

@@ -1,7 +1,6 @@
 """Turns files, or a user's DataFrame, into typed frames."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -60,7 +59,7 @@ def read_tables(paths: Sequence[Path], options: ReadSpec, roles: Roles) -> list[
 
 def read_columns(original: Original, names: Sequence[str]) -> pd.DataFrame:
     """Read some columns that were left in a table's Parquet files, as if with the others."""
-    options, roles = original.options, replace(original.roles, skips=(), samples_features=False)
+    options, roles = original.options, original.roles.reading_all()
     parts = []
     for part, rows in original.sources:
         assert isinstance(part, PartFile)

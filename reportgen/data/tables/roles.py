@@ -81,6 +81,10 @@ class Roles:
         lists = (field.name for field in fields(self) if field.name not in _NOT_COLUMNS)
         return replace(self, **{name: getattr(self, name) + getattr(other, name) for name in lists})
 
+    def reading_all(self) -> "Roles":
+        """Return the same roles, with no column left unread."""
+        return replace(self, skips=(), samples_features=False)
+
     def are_all_sets(self, names: list[str]) -> bool:
         """Tell whether a table has several columns, and all of them hold sets of labels."""
         return len(names) > 1 and set(names) <= set(self.sets)

@@ -79,6 +79,15 @@ def read_parquet(
     return RawTable(source, names, columns, rows, unread=unread, number_types=_number_types(table))
 
 
+def parquet_names(path: Path) -> list[str]:
+    """List the columns of a Parquet file that is known to be readable."""
+    import pyarrow.parquet
+
+    return [
+        name.strip(PADDING) for name in pyarrow.parquet.read_schema(open_parquet(path, "")).names
+    ]
+
+
 def _number_types(table: pa.Table) -> dict[str, str]:
     """Name the type of each column of numbers that pandas would read just as Arrow has them."""
     described = (table.schema.pandas_metadata or {}).get("columns", [])

@@ -87,12 +87,8 @@ class DatasetLoader:
         )
         if self.uses_features:
             _check_features(source, features)
-        unread = [name for name, why in left_out.items() if why == NOT_READ]
-        if roles.samples_features and unread and table.main.original:
-            on_disk = FeaturesOnDisk.read(table.main.original, table.main.numbers, unread)
-            table, features = replace(table, on_disk=on_disk), [*features, *on_disk.kinds]
-            left_out = {name: why for name, why in left_out.items() if why != NOT_READ}
-            left_out |= dict.fromkeys(on_disk.empty, "empty")
+        if roles.samples_features:
+            table, features, left_out = _with_features_on_disk(table, features, left_out)
         labels = list(model_labels)
         labels += [found.labels for found in stored.values()] if task.has_classes else []
         target = task.read_target(table.frame, source, block, labels)
@@ -187,6 +183,8 @@ class DatasetLoader:
     def _only_samples_features(self, task: Task | None) -> bool:
         """Tell whether the features are needed, but by nothing that reads them whole."""
         block = self.spec.datasets[self.name]
+        if block.path is None or self.origin.is_a_copy(block.path):
+            return False
         is_read = any(kind.reads_features(self.spec, block) for kind in all_analyses())
         return self._unneeded(task) == ("ignored",) and not (is_read or self.runs_models)
 
@@ -241,6 +239,20 @@ class DatasetLoader:
             )
             return ByOrder.of(file, frame, table)
         return frame, task.join_stored(spec, frame, block)
+
+
+def _with_features_on_disk(
+    table: DataTable, features: list[str], left_out: dict[str, str]
+) -> tuple[DataTable, list[str], dict[str, str]]:
+    """Make features of the columns that were not read, though the frame still lacks them."""
+    unread = [name for name, why in left_out.items() if why == NOT_READ]
+    if not unread or table.main.original is None:
+        return table, features, left_out
+    on_disk = FeaturesOnDisk.read(table.main.original, table.main.numbers, unread)
+    why = left_out | dict.fromkeys(on_disk.empty, "empty")
+    left_out = {name: why[name] for name in on_disk.in_file_order(why) if name not in on_disk.kinds}
+    features = on_disk.in_file_order([*features, *on_disk.kinds])
+    return replace(table, on_disk=on_disk), features, left_out
 
 
 def _narrow(frame: pd.DataFrame, column: str) -> None:

@@ -92,16 +92,17 @@ class _Text:
         fewest_rows = int(np.clip(len(column) // 100, 1, 5))
         self._vectorizer = TfidfVectorizer(max_features=MOST_WORDS, min_df=fewest_rows)
         try:
-            self._of_training_rows = self._vectorizer.fit_transform(without_gaps(column))
-            words = self._of_training_rows.shape[1]
+            weights = self._vectorizer.fit_transform(without_gaps(column))
+            self._learnt, words = (column, weights), weights.shape[1]
         except ValueError:  # These rows hold no word at all.
             words = 0
         self.names = [f"{column.name} (word {index})" for index in range(words)]
 
     def fill(self, column: pd.Series, out: Array) -> None:
         if self.names:
-            weights, self._of_training_rows = self._of_training_rows, None  # They come first.
-            if weights is None:
+            # The column that it has just learnt from is not read again, and is then let go.
+            (learnt_from, weights), self._learnt = self._learnt, (None, None)
+            if column is not learnt_from:
                 weights = self._vectorizer.transform(without_gaps(column))
             weights = weights.tocoo()
             out[weights.row, weights.col] = weights.data
@@ -123,17 +124,21 @@ class DefaultEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: pd.DataFrame, y: object = None) -> Array:
         """Learn from a table and encode it, reading its texts only once."""
+        columns = {name: X[name] for name in self.kinds}
         self.coders_: dict[str, Any] = {
-            column: _CODERS[kind](X[column]) for column, kind in self.kinds.items()
+            name: _CODERS[kind](columns[name]) for name, kind in self.kinds.items()
         }
-        return self.transform(X)
+        return self._encoded(columns, len(X))
 
     def transform(self, X: pd.DataFrame) -> Array:
         """Encode a table as one array of numbers."""
-        out = np.zeros((len(X), len(self.get_feature_names_out())), order="F")
+        return self._encoded(X, len(X))
+
+    def _encoded(self, columns: pd.DataFrame | dict[str, pd.Series], rows: int) -> Array:
+        out = np.zeros((rows, len(self.get_feature_names_out())), order="F")
         start = 0
         for column, coder in self.coders_.items():
-            coder.fill(X[column], out[:, start : (start := start + len(coder.names))])
+            coder.fill(columns[column], out[:, start : (start := start + len(coder.names))])
         return out
 
     def get_feature_names_out(self, input_features: object = None) -> Array:

@@ -231,10 +231,4 @@ JOBS = {
         {"plain": "clustering"},
         blobs,
     ),
-    "100-versions": Job(
-        CANCER,
-        {"plain": "cancer"},
-        command=TAG,
-        before=[[*BUILD, "--tag", f"old{number}"] for number in range(100)],
-    ),
 }

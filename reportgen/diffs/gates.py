@@ -9,7 +9,7 @@ from reportgen.diffs.left_out import from_the_report
 from reportgen.diffs.records import Change, Match
 from reportgen.diffs.verdicts import Changes, judge
 from reportgen.results.measures import MeasureKey, ReportedModel, Scope
-from reportgen.results.notation import MINUS, decimals_of_change, metric_places, number, visible
+from reportgen.results.notation import MINUS, metric_places, number, score_places, visible
 from reportgen.results.store import rounded
 from reportgen.results.types import Estimate, Gate, GateOutcome
 
@@ -53,7 +53,7 @@ def check_gates(
 
 def _against(gate: Gate, models: list[ReportedModel]) -> ChangesByModel:
     matches = [Match(replace(model, name=str(gate.against)), model, True) for model in models]
-    changes = judge(matches, [gate], rescore=from_the_report)
+    changes = judge(matches, [gate], rescore=from_the_report, only_gated=True)
     return {(model.dataset, model.name): own for model, own in zip(models, changes, strict=True)}
 
 
@@ -121,7 +121,7 @@ def _within_limit(
 ) -> _Result:
     estimate = _estimate(model, key)
     metric, scope = key
-    places = decimals_of_change(estimate.value, None)
+    places = score_places(estimate.value)
     if metric in model.data.metrics and not (scope.gap or scope.ratio):
         places = metric_places(model.data, metric)
     result = _within(estimate, limit, sign, gate.confident, places)
@@ -229,7 +229,9 @@ def _not_worse(change: Change, has_interval: bool) -> _Result:
         is_doubtful = change.drop > 0
         message = f"{moved}, with no interval to tell whether that is noise"
         return _Result(has_interval or not is_doubtful, message, is_doubtful and has_interval)
-    if change.drop:
+    if change.verdict == "changed":
+        moved += ", a clear change, but not clearly for better or worse"
+    elif change.drop:
         is_clear = change.verdict in ("worse", "better")
         moved += ", more than noise" if is_clear else ", within noise"
     if change.largest_drop > 0:
@@ -253,7 +255,7 @@ def _at_worst(change: Change, limit: float | None = None) -> str:
 
 
 def _size(size: float, change: Change, limit: float | None) -> str:
-    return written_near(size, limit, decimals_of_change(change.before, change.after))
+    return written_near(size, limit, score_places(change.before, change.after))
 
 
 def written_near(value: float, limit: float | None = None, places: int | None = None) -> str:

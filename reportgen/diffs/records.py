@@ -62,6 +62,12 @@ class Change(Record, frozen=True, kw_only=True, rename={"class_name": "class"}):
         """Return what the metric was measured on."""
         return Scope.of(self)
 
+    @property
+    def is_score(self) -> bool:
+        """Tell whether it is of a score that is best at 1, as those share one scale."""
+        sides = (self.before, self.after)
+        return self.greater_is_better is True and all(abs(own or 0) <= 1 for own in sides)
+
 
 class Edit(Record, frozen=True, kw_only=True):
     """Names something that differs between the sides' inputs. None means absent on that side."""

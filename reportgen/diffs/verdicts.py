@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from reportgen.diffs.changes import Comparison, comparisons_of
-from reportgen.diffs.gate_scopes import gated_ends
+from reportgen.diffs.gate_scopes import covered_scopes, gated_ends
 from reportgen.diffs.left_out import Rescore
 from reportgen.diffs.records import Change, Match, Verdict
 from reportgen.results.measures import ALL_ROWS, MeasureKey
@@ -41,13 +41,17 @@ def judge(
     rules: Sequence[Gate],
     doubts: Mapping[int, str] | None = None,
     rescore: Rescore | None = None,
+    only_gated: bool = False,
 ) -> list[Changes]:
     """Return the changes of each match.
 
     `rules` are the gates that will test them. `doubts` says, by index, why an added model may
-    really be a renamed one.
+    really be a renamed one. `only_gated` is for changes that are shown nowhere but in the gates:
+    the others are left out, so that they widen no interval.
     """
     compared = [comparisons_of(match, rescore) for match in matches]
+    if only_gated:
+        compared = [_gated(*pair, rules) for pair in zip(matches, compared, strict=True)]
     tails = dict(_tails(matches, compared, rules))
     return [
         {
@@ -56,6 +60,18 @@ def judge(
         }
         for index, match in enumerate(matches)
     ]
+
+
+def _gated(
+    match: Match, compared: dict[MeasureKey, Comparison], rules: Sequence[Gate]
+) -> dict[MeasureKey, Comparison]:
+    assert match.new is not None
+    keys = {
+        (gate.metric, scope)
+        for gate in rules
+        for scope in covered_scopes(gate, match.new, compares=True)
+    }
+    return {key: own for key, own in compared.items() if key in keys or own.difference is None}
 
 
 def _tails(

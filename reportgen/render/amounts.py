@@ -5,7 +5,10 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from reportgen.render.wording import percent, signed
-from reportgen.results.notation import DASH, decimals, number, to_places, visible
+from reportgen.results.notation import DASH, decimals, to_places, visible
+
+Places = int | Literal["column"] | None
+"""A number of decimals; those of its table's column; or None for three significant digits."""
 
 
 class Amount(NamedTuple):
@@ -18,14 +21,10 @@ class Amount(NamedTuple):
     style: Literal["score", "change", "share"] = "score"
     mark: str = ""
     """Set before the value, such as a star."""
-    places: int | None = None
-    """Its decimals, where its row sets them and not its column."""
+    places: Places = "column"
 
     def text(self, places: int | None) -> str:
         """Write the value."""
-        is_clear = (self.low or 0) > 0 or (self.high or 0) < 0
-        if self.style == "change" and is_clear:  # It must not read as no change.
-            return self.mark + signed(self.value, partial(visible, places=places))
         return self.mark + self._written(self.value, places)
 
     def spread(self, places: int | None) -> str:
@@ -42,8 +41,11 @@ class Amount(NamedTuple):
         if self.style == "share":
             text = percent(value)
             return text if "." in text or places == _WHOLE_PERCENT else text.replace("%", ".0%")
-        write = number if places is None else partial(to_places, places=places)
-        return signed(value, write) if self.style == "change" else write(value)
+        if self.style == "score":
+            return to_places(value, places)
+        # Neither a clear change nor an end of its interval may read as no change.
+        is_clear = (self.low or 0) > 0 or (self.high or 0) < 0
+        return signed(value, partial(visible if is_clear else to_places, places=places))
 
 
 _WHOLE_PERCENT, _TENTH_OF_A_PERCENT = 2, 3

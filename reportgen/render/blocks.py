@@ -95,7 +95,7 @@ class Cell(Struct, frozen=True):
         """Turn its amount into text, with so many decimals unless the amount has its own."""
         if self.amount is None:
             return self
-        places = places if self.amount.places is None else self.amount.places
+        places = places if self.amount.places == "column" else self.amount.places
         note = f"{self.amount.spread(places)} {self.note}".strip()
         return replace(self, text=self.amount.text(places), note=note, amount=None)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import chain
 
-from reportgen.render.amounts import Amount
+from reportgen.render.amounts import Amount, Places
 from reportgen.render.blocks import Cell, Column, Strip, StripNumbers, Tone
 from reportgen.render.wording import count
 from reportgen.results.notation import DASH, metric_places
@@ -16,7 +16,7 @@ def amount_cell(amount: Amount, reason: str | None = None, tone: Tone = "", note
 
 
 def estimate_cell(
-    estimate: Estimate | None, tone: Tone = "", mark: str = "", places: int | None = None
+    estimate: Estimate | None, tone: Tone = "", mark: str = "", places: Places = "column"
 ) -> Cell:
     """Make a cell for a value with its interval."""
     if estimate is None:
@@ -28,7 +28,7 @@ def estimate_cell(
     return amount_cell(amount, reason, tone)
 
 
-def number_cell(value: float | None, reason: str | None = None, places: int | None = None) -> Cell:
+def number_cell(value: float | None, reason: str | None = None, places: Places = "column") -> Cell:
     """Make a cell for a number, with the reason for its absence as a footnote."""
     if value is None:
         return Cell(DASH, reason=reason)

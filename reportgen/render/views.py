@@ -14,7 +14,7 @@ from reportgen.render.blocks import Block, Cell, Folded, Key, Table, folded_if_l
 from reportgen.render.charts.chart import GREY, INK, Look, nth_class_look, nth_look
 from reportgen.render.wording import counted, quoted
 from reportgen.results.arrays import DatasetArrays, ModelArrays
-from reportgen.results.notation import decimals_of_change, metric_places, mid_sentence, to_places
+from reportgen.results.notation import metric_places, mid_sentence, score_places, to_places
 from reportgen.results.types import BASELINE, DatasetResult, GateOutcome, ModelResult, Results
 
 MOST_FEATURED = 6
@@ -228,7 +228,7 @@ class DiffView:
         """Choose a change's decimals: those of its model's overall change in that metric."""
         whole = self.overall.get((change.dataset, change.model, change.metric), change)
         like = change if change.gap or change.ratio else whole
-        return decimals_of_change(like.before, like.after)
+        return score_places(like.before, like.after)
 
     @cached_property
     def overall(self) -> dict[tuple[str, str, str], Change]:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from reportgen.results.notation import (
     DASH,
     MINUS,
-    decimals,
-    decimals_of_change,
     number,
+    score_places,
     to_places,
+    told_apart,
     with_minus,
 )
 from reportgen.results.types import Count, Estimate, ScoreScale
@@ -74,7 +74,7 @@ def p_value(value: float) -> str:
 
 def with_interval(estimate: Estimate, places: int | None = None) -> str:
     """Write an estimate with its interval spelled out, for a sentence."""
-    places = decimals([estimate.value]) if places is None else places
+    places = score_places(estimate.value) if places is None else places
     value, low, high = (
         to_places(own, places) for own in (estimate.value, estimate.low, estimate.high)
     )
@@ -85,8 +85,7 @@ def with_interval(estimate: Estimate, places: int | None = None) -> str:
 
 def old_and_new(before: float | None, after: float | None) -> str:
     """Write a change's two scores as its table does, as in '0.845 to 0.780'."""
-    places = decimals_of_change(before, after)
-    return f"{to_places(before, places)} to {to_places(after, places)}"
+    return " to ".join(told_apart(before, after, score_places(before, after)))
 
 
 def counted(amount: Count, noun: str, plural: str = "") -> str:

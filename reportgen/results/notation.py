@@ -9,6 +9,8 @@ from reportgen.results.types import DatasetResult
 DASH = "–"
 MINUS = "−"
 _PROPER_NOUNS = ("Brier", "Calinski", "Cohen", "Davies", "Gini", "Matthews")
+_SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e13
+"""Numbers outside these are written with an exponent."""
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -19,10 +21,11 @@ def number(value: float | None, digits: int = 3) -> str:
         return "0"
     size = abs(value)
     short = float(f"{size:.{digits}g}")
-    if not 1e-4 <= short < 1e9:
+    if not _SMALLEST_PLAIN <= short < _LARGEST_PLAIN:
         return scientific(value, digits)
     if short == 1:
         places = next((n for n in range(3, 6) if size >= 1 or round(size, n) < 1), 6)
+        places = max(places, digits - 1)
         text = f"{size:.{places}f}"
     else:
         text = f"{short:,.{max(0, digits - 1 - math.floor(math.log10(short)))}f}"
@@ -35,7 +38,7 @@ def decimals(values: Iterable[float | None], digits: int = 3) -> int | None:
     The typical value gets `digits` significant digits, and the largest at most one more.
     """
     sizes = sorted(abs(value) for value in values if value)
-    if not sizes or not 1e-4 <= sizes[-1] < 1e9:
+    if not sizes or not _SMALLEST_PLAIN <= sizes[-1] < _LARGEST_PLAIN:
         return None
     typical, largest = (
         digits - 1 - math.floor(math.log10(size))
@@ -55,13 +58,15 @@ def metric_places(data: DatasetResult, metric: str) -> int | None:
         if (estimate := model.metrics.get(metric))
     }
     # The leader's figure is the one that sentences quote.
-    return decimals([values.get(data.leader or ""), max(values.values(), key=abs, default=None)])
+    largest = max(values.values(), key=abs, default=None)
+    return score_places(values.get(data.leader or ""), largest)
 
 
-def decimals_of_change(before: float | None, after: float | None) -> int | None:
-    """Choose the decimals for two scores and their change. Most metrics get the same three."""
-    size = max(abs(before or 0), abs(after or 0))
-    return 3 if 0.02 <= size < 2 else decimals([before, after])
+def score_places(*scores: float | None) -> int | None:
+    """Choose the decimals for values of one metric, and their changes. Most get the same three."""
+    sizes = [abs(score or 0) for score in scores]
+    limit = 100 if any(0.02 <= size < 1 for size in sizes) else 2  # A baseline may be far off.
+    return 3 if 0.02 <= max(sizes) < limit else decimals(scores)
 
 
 def to_places(value: float | None, places: int | None) -> str:
@@ -80,6 +85,15 @@ def visible(size: float, places: int | None) -> str:
     """Write a difference to so many decimals, or to its first digit if those would show none."""
     is_hidden = size and places is not None and not round(size, places)
     return to_places(size, decimals([size], digits=1) if is_hidden else places)
+
+
+def told_apart(first: float | None, second: float | None, places: int | None) -> tuple[str, str]:
+    """Write two values to so many decimals, or with more digits if those hide how they differ."""
+    texts = to_places(first, places), to_places(second, places)
+    if texts[0] != texts[1] or first is None or second is None or first == second:
+        return texts
+    digits = 1 + math.ceil(math.log10(max(abs(first), abs(second)) / abs(first - second)))
+    return number(first, max(digits, 3)), number(second, max(digits, 3))
 
 
 def scientific(value: float, digits: int) -> str:

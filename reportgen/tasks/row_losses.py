@@ -76,6 +76,6 @@ def symptoms_of(loss: RowLoss) -> Iterator[Symptom]:
     yield Symptom(
         loss,
         own - max(slope, 0) * other,
-        "Does worse on rows that a simple model finds no harder",
+        "Does worse here, though a simple model does not",
         unless=theirs,
     )

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from render.reading import Html, with_model
-from support import save
+from support import ROOT, save
 
 import reportgen
 from reportgen.render.pages.top_box import report_top_box
 from reportgen.render.wording import signed
-from reportgen.results.notation import to_places
+from reportgen.results.notation import number, to_places, told_apart
 from reportgen.results.types import Finding
 
 STORED = "datasets: {d: {path: data.csv, target: y, %s}}\nmodels: {m: {predictions: {%s}}}\n"
@@ -109,3 +109,73 @@ def test_a_leader_that_beats_the_baseline_only_on_the_folds_is_told_so(binary):
 def test_only_a_change_keeps_its_sign_where_it_rounds_to_zero(value, change):
     assert to_places(value, 3) == "0.000"
     assert signed(value, lambda size: to_places(size, 3)) == change
+
+
+def regression_diff(project, y, old, new, rest):
+    save({"y": y, "old": old, "new": new})
+    specs = (STORED % ("task: regression", f"predicted: {side}") + rest for side in ("old", "new"))
+    return diff_of(project, *specs)
+
+
+def test_tiny_errors_keep_their_digits_beside_other_metrics(project):
+    y, error = np.random.default_rng(0).normal(size=(2, 200))
+    old, new = (1e-6 * (y + size * error) for size in (0.1, 0.2))
+    found = regression_diff(project, 1e-6 * y, old, new, "metrics: [r2, mae]")
+    was, now = (number(np.abs(side - 1e-6 * y).mean()) for side in (old, new))
+    assert f"| ▼ worse | {was} | {now} |" in found.markdown()
+
+
+def test_rows_whose_errors_grew_are_not_called_wrong(project):
+    y, error = np.random.default_rng(0).normal(size=(2, 200))
+    found = regression_diff(project, y, y + error, y + 2 * error, "metrics: [rmse]")
+    assert "and rows that got worse." in found.markdown() and "wrong now" not in found.markdown()
+
+
+def test_a_bias_that_changed_its_sign_is_not_within_noise(project):
+    y, error = np.random.default_rng(0).normal(size=(2, 200))
+    rest = "metrics: [bias]\ngates: [{metric: bias, not_worse: true}]"
+    error -= error.mean()
+    found = regression_diff(project, y, y + error - 1, y + error + 1.01, rest)
+    assert "different on bias" in top_of(found) and "a clear change" in found.markdown()
+
+
+@pytest.mark.parametrize(
+    ("values", "places", "texts"),
+    [
+        ((0.8123, 0.7), 3, ("0.812", "0.700")),
+        ((0.9004, 0.8996), 3, ("0.90040", "0.89960")),
+        ((101_279, 101_367), None, ("101,280", "101,370")),
+        ((1.0001, 1.0003), 3, ("1.0001", "1.0003")),
+        ((0.5, 0.5), 3, ("0.500", "0.500")),
+    ],
+)
+def test_two_values_that_a_sentence_contrasts_differ_as_written(values, places, texts):
+    assert told_apart(*values, places) == texts
+
+
+def test_where_names_the_class_that_fell_most_by_any_score(project):
+    y = np.arange(900) % 3
+    save({"y": y, "old": y, "new": np.minimum(y, 1)})
+    specs = (STORED % ("", f"predicted: {side}") + "metrics: [accuracy]" for side in ("old", "new"))
+    assert "For the class “2”, the recall of m worsened from 1.000 to 0.000" in top_of(
+        diff_of(project, *specs)
+    )
+
+
+def test_a_gate_against_a_model_agrees_with_the_leaderboard(project):
+    built = reportgen.build(ROOT / "specs/ranking.yml", out="site", jobs=1)
+    (gate,) = built.report.results.gates
+    assert "clearly ahead of words" in str(built) and "more than noise" in gate.message
+
+
+def test_the_shares_that_explain_a_gap_are_weighted_as_the_gap_is(project):
+    rows = np.arange(800)
+    y, is_east = rows % 2, rows < 400
+    weights = np.where(is_east & (y == 0), 9, 1)
+    side = np.where(is_east, "east", "west")
+    save({"y": y, "side": side, "w": weights, "p": y * (is_east | (rows % 4 == 1))})
+    results = project.build(STORED % ("weights: w, sensitive: [side]", "predicted: p"))
+    (advice,) = [
+        f["advice"] for f in results["datasets"]["d"]["findings"] if f["code"] == "group_gap"
+    ]
+    assert advice.startswith("By weight, ") and "10% of the 400" in advice

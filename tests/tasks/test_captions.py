@@ -49,12 +49,15 @@ def check_classifier(said, y, p, cut, weights):
     assert said["model/scores_by_class"].startswith(
         f"{percent(recall)} of the “1” rows reach {cut}, and {percent(alarm_rate)} of the others."
     )
-    assert f"{count(misses)} of {count(hits + misses)} " in said["model/confusion"]
-    assert f"{count(alarms)} of the other {count(alarms + kept)}" in said["model/confusion"]
+    for part, rest in ((misses, hits), (alarms, kept)):
+        size = f"{count(part)} of {count(part + rest)} "
+        if weights is not None and np.ptp(weights):
+            size = f"{percent(part / (part + rest))} of the "
+        assert size in said["model/confusion"]
     assert number(metrics.roc_auc_score(y, p, sample_weight=weights)) in said["model/roc"]
     area = metrics.average_precision_score(y, p, sample_weight=weights)
     chance = np.average(y, weights=weights)
-    assert numbers_in(said["model/precision_recall"]) == pytest.approx([area, chance], rel=5e-3)
+    assert numbers_in(said["model/precision_recall"]) == pytest.approx([area, chance], abs=5e-4)
     best, f1 = numbers_in(said["model/thresholds"])
     assert f1 == pytest.approx(metrics.f1_score(y, p >= best, sample_weight=weights), rel=5e-3)
 

@@ -11,7 +11,7 @@ from reportgen.render.cells import change_cell, text_columns
 from reportgen.render.sections import Sections
 from reportgen.render.views import DiffView
 from reportgen.render.wording import counted
-from reportgen.results.notation import DASH, decimals_of_change, mid_sentence
+from reportgen.results.notation import DASH, mid_sentence, score_places
 from reportgen.results.types import Estimate
 
 _Split = tuple[Change, Mapping[PartName, ChangePart]]
@@ -102,7 +102,7 @@ def _table(view: DiffView, splits: Sequence[_Split]) -> Table:
         [
             Cell(view.name(change), look=view.looks.get(change.model)),
             Cell(change.label),
-            change_cell(change.delta, decimals_of_change(change.before, change.after)),
+            change_cell(change.delta, score_places(change.before, change.after)),
             *(_cell(parts.get(name), change) for name in names),
         ]
         for change, parts in splits
@@ -124,7 +124,7 @@ def _cell(part: ChangePart | None, whole: Change) -> Cell:
     if part is None:
         return Cell(DASH)
     delta = Estimate(value=part.delta, low=part.low, high=part.high)
-    places = decimals_of_change(whole.before, whole.after)
+    places = score_places(whole.before, whole.after)
     return change_cell(delta, places, _VERDICTS.get(part.verdict, ("", ""))[1]).written(places)
 
 

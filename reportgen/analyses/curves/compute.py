@@ -195,7 +195,8 @@ def _more_data(model: EvaluatedModel, points: Points, sizes: list[int]) -> Itera
         noun = model.study.dataset.task.row_names[1]
         yield model.finding(
             "more_data",
-            f"Its {model.metric_words} is still improving: {model.written(earlier.mean)} with "
-            f"{sizes[middle]:,} training {noun}, {model.written(last.mean)} with {sizes[-1]:,}.",
+            f"On the folds, its {model.metric_words} is still improving: "
+            f"{model.written(earlier.mean)} with {sizes[middle]:,} training {noun}, "
+            f"{model.written(last.mean)} with {sizes[-1]:,}.",
             f"More {noun} would probably help.",
         )

@@ -23,7 +23,7 @@ from reportgen.render.cells import (
 from reportgen.render.sections import Sections
 from reportgen.render.views import DatasetView, DiffView, ModelView
 from reportgen.render.wording import counted
-from reportgen.results.notation import decimals_of_change, mid_sentence, to_places
+from reportgen.results.notation import mid_sentence, score_places, told_apart
 
 _TITLE = "Weak slices"
 _MOST_ON_CARD = 2
@@ -75,13 +75,13 @@ class DiscoverySections(Sections):
 
     def diff_places(self, view: DiffView) -> list[str]:
         """Name the first slice."""
+        shared = " that both sides have" if any(own.shared_rows for own in view.diff.flips) else ""
         return [
-            f"In the slice “{found.description}” ({counted(found.rows, *view.diff.row_names)}), "
-            f"{view.name(found)} got {found.verdict}: "
-            f"its {_metric(found)} went from {to_places(found.before, places)} "
-            f"to {to_places(found.after, places)}."
+            f"In the slice “{found.description}” ({rows}{shared}), "
+            f"{view.name(found)} got {found.verdict}: its {_metric(found)} went from "
+            f"{' to '.join(told_apart(found.before, found.after, _places_in_diff(view, found)))}."
             for found in _changed(view)[:1]
-            for places in [_places_in_diff(view, found)]
+            for rows in [counted(found.rows, *view.diff.row_names)]
         ]
 
 
@@ -103,18 +103,18 @@ def _on_card(view: DatasetView, found: WeakSlice) -> str:
     symptom, estimate = mid_sentence(found.symptom), found.estimate
     if (estimate.low or 0) <= found.elsewhere <= (estimate.high or 0):
         return f"{where}: {symptom}."
-    there, elsewhere = (to_places(own, _places(found)) for own in (estimate.value, found.elsewhere))
+    there, elsewhere = told_apart(estimate.value, found.elsewhere, _places(found))
     figures = f"{there}, against {elsewhere} elsewhere"
     return f"{where}, its {_metric(found)} is {figures}: {symptom}."
 
 
 def _places(found: WeakSlice) -> int | None:
-    return decimals_of_change(found.elsewhere, found.estimate.value)
+    return score_places(found.elsewhere, found.estimate.value)
 
 
 def _places_in_diff(view: DiffView, found: ChangedSlice) -> int | None:
     like = view.overall.get((found.dataset, found.model, found.metric), found)
-    return decimals_of_change(like.before, like.after)
+    return score_places(like.before, like.after)
 
 
 def _metric_cell(found: FoundSlice) -> Cell:

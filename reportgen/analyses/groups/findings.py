@@ -12,7 +12,7 @@ from reportgen.analyses.groups.results import Group, column_in_set
 from reportgen.data.dataset import Rows
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.render.wording import joined, percent, quoted
-from reportgen.results.notation import decimals_of_change, mid_sentence, to_places
+from reportgen.results.notation import mid_sentence, score_places, told_apart
 from reportgen.results.types import Finding
 from reportgen.stats.comparisons import Z_95
 from reportgen.stats.metric import Metric, Scoring
@@ -108,21 +108,22 @@ def group_gap(
         if not any(map(contrast.repeats, distinct)):
             distinct.append(contrast)
     clauses = [
-        f"{_label(own)} is {to_places(own.high_value, places)} for {quoted(own.higher)} and "
-        f"{to_places(own.low_value, places)} for {quoted(own.lower)}"
+        f"{_label(own)} is {high} for {quoted(own.higher)} and {low} for {quoted(own.lower)}"
         for own in distinct[:_MOST_SPELLED_OUT]
-        for places in [decimals_of_change(own.high_value, own.low_value)]
+        for values in [(own.high_value, own.low_value)]
+        for high, low in [told_apart(*values, score_places(*values))]
     ]
     message = f"By {column_in_set(column, external)}, its {'; its '.join(clauses)}."
     if others := distinct[_MOST_SPELLED_OUT:]:
         message += f" The groups also differ in {joined(list(map(_label, others)))}."
     advice = "Check whether the groups differ in their labels, their features or their numbers."
     first, second = (groups[name] for name in (distinct[0].higher, distinct[0].lower))
-    if first.positives is not None and second.positives is not None:
+    if first.prevalence is not None and second.prevalence is not None:
+        by_weight = "" if model.study.dataset.weights is None else "By weight, "
         advice = (
-            f"{percent(first.positives / first.rows)} of the {first.rows:,} rows of "
+            f"{by_weight}{percent(first.prevalence)} of the {first.rows:,} rows of "
             f"{quoted(distinct[0].higher)} are positive, and "
-            f"{percent(second.positives / second.rows)} of the {second.rows:,} of "
+            f"{percent(second.prevalence)} of the {second.rows:,} of "
             f"{quoted(distinct[0].lower)}. Where such shares differ, not every gap can be closed "
             "at once: decide which matters for this use, and gate that one."
         )

@@ -15,6 +15,7 @@ from reportgen.analyses.slices.grouping import Slicing
 from reportgen.data.dataset import Rows
 from reportgen.evaluation.summarising.measuring import Measures
 from reportgen.results.measures import ALL_ROWS, Measure, Scope
+from reportgen.results.store import rounded
 from reportgen.stats.metric import Metric, Scoring
 from reportgen.stats.sample import Sample
 
@@ -89,10 +90,16 @@ class GroupedRows:
         dataset, rows = self.sample.dataset, self.sample.rows[positions]
         # Repeated folds score a row many times.
         rows = rows[np.append(True, rows[1:] != rows[:-1])]
-        positives = None
+        positives = prevalence = None
         if dataset.positive is not None:
-            positives = int(np.count_nonzero(dataset.y[rows] == dataset.positive))
-        return Group(rows=len(rows), positives=positives, is_compared=is_compared)
+            is_positive = dataset.y[rows] == dataset.positive
+            weights = None if dataset.weights is None else dataset.weights[rows]
+            positives = int(np.count_nonzero(is_positive))
+            if weights is None or weights.any():
+                prevalence = rounded(float(np.average(is_positive, weights=weights)))
+        return Group(
+            rows=len(rows), positives=positives, prevalence=prevalence, is_compared=is_compared
+        )
 
 
 def _without_gap(overall: Measure) -> Gap:

@@ -20,6 +20,8 @@ class Group(Record, frozen=True, kw_only=True):
     rows: int
     positives: int | None = None
     """The rows of the positive class, if there is one."""
+    prevalence: float | None = None
+    """Their share, by weight."""
     is_compared: bool = True
     """False for the pooled small groups, and for rows whose cell is empty."""
 

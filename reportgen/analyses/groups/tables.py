@@ -20,7 +20,7 @@ from reportgen.render.blocks import (
 from reportgen.render.cells import count_cell, estimate_cell, text_columns
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import joined
-from reportgen.results.notation import decimals_of_change, mid_sentence, to_places, visible
+from reportgen.results.notation import mid_sentence, score_places, to_places, visible
 
 _MEANING = (
     "A gap is the highest value minus the lowest. A ratio is the lowest divided by the highest."
@@ -62,7 +62,7 @@ class SensitiveColumn(StoredColumn):
     def places(self, metric: str) -> int | None:
         """Choose the decimals for a metric's values in the groups, and for its gap."""
         values = (own[metric].value or 0.0 for own in self.estimates.values())
-        return decimals_of_change(max(values, key=abs, default=None), None)
+        return score_places(max(values, key=abs, default=None))
 
     def table(self, metrics: list[str]) -> Table:
         """Tabulate the groups, above their gaps and ratios."""

@@ -83,7 +83,8 @@ def _topics(study: Study) -> Iterator[tuple[str, str]]:
             f"{listed(by_position)} knows no column names, and gets this order: {order}.",
         )
     if dataset.weights is not None:
-        yield "Weights", f"Every metric and count is weighted by {dataset.spec.weights}."
+        unweighted = "A number of rows, and its share of all rows, is a plain count."
+        yield "Weights", f"Every metric is weighted by {dataset.spec.weights}. {unweighted}"
     if any(model.is_tuned for model in study.models) and dataset.task.holds_out_rows:
         away = "Parameters and thresholds are never tuned on the rows that score them."
         if any(

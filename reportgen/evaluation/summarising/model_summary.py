@@ -12,7 +12,7 @@ from reportgen.evaluation.summarising.standings import RankScore, rank_score, ra
 from reportgen.models.predictions import Predictions
 from reportgen.models.thresholds import fixed_threshold
 from reportgen.results.measures import ALL_ROWS, Measure, subset_of
-from reportgen.results.notation import decimals, mid_sentence, to_places
+from reportgen.results.notation import mid_sentence, score_places, to_places
 from reportgen.results.parts import Part
 from reportgen.results.types import BASELINE, Finding, FoldScores, Noise, Subset, Threshold
 from reportgen.stats.intervals import measure
@@ -67,7 +67,7 @@ class EvaluatedModel:
         """Write a value of the primary metric for a finding, as a table with the baseline does."""
         scores = [own.estimate.value or 0.0 for own in (self.primary, self.chance) if own]
         best = max(scores, key=self.study.primary.merit)
-        return to_places(value, decimals([best, max(scores, key=abs)]))
+        return to_places(value, score_places(best, max(scores, key=abs)))
 
     def finding(self, code: str, message: str, advice: str) -> Finding:
         """Make a finding about this model."""

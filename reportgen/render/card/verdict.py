@@ -93,9 +93,10 @@ def _place(model: ModelView) -> str:
     if not view.rivals[1:] or view.data.leader is None:
         return ""
     models = counted(len(view.rivals), "model")
+    where = "" if view.ranking_rows == view.rows else f" on {view.ranking_rows}"
     if model.name == view.data.leader:
         close = [other.name for other in view.rivals if other.result.standing.tied]
         doubt = f", though {joined(['it', *close])} are too close to call" if close else ""
-        return f"It ranks first of {models}{doubt}."
+        return f"It ranks first of {models}{where}{doubt}."
     doubt = ", though the two are too close to call" if standing.tied else ""
-    return f"Of the {models}, {view.data.leader} ranks first{doubt}."
+    return f"Of the {models}, {view.data.leader} ranks first{where}{doubt}."

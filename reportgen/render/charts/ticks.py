@@ -10,7 +10,7 @@ from reportgen.render.charts.chart import LONGEST_TICK, Axis
 from reportgen.render.wording import one_line, shortened
 from reportgen.results.notation import MINUS, scientific
 
-_SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
+_SUFFIXES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
 def ticks(axis: Axis, most: int) -> list[tuple[float, str]]:

@@ -8,7 +8,7 @@ from reportgen.render.cells import change_cell
 from reportgen.render.sections import all_sections
 from reportgen.render.views import DiffView
 from reportgen.render.wording import counted, quoted, shortened
-from reportgen.results.notation import mid_sentence, to_places
+from reportgen.results.notation import mid_sentence, to_places, told_apart
 from reportgen.results.types import BASELINE, Estimate
 
 _MOST_NAMED = 3
@@ -52,10 +52,12 @@ def sizes_in_brief(view: DiffView) -> str:
     changes = view.headline_changes
     clear = [change for verdict in _CLEAR for change in changes if change.verdict == verdict]
     unclear = [change for change in changes if change.verdict == "unclear" and change.delta]
-    failed = {
-        (gate.dataset, gate.model, gate.metric) for gate in view.diff.gates if not gate.passed
+    in_doubt = {
+        (gate.dataset, gate.model, gate.metric)
+        for gate in view.diff.gates
+        if gate.unsettled or not gate.passed
     }
-    gated = [own for own in clear + unclear if (own.dataset, own.model, own.metric) in failed]
+    gated = [own for own in clear + unclear if (own.dataset, own.model, own.metric) in in_doubt]
     firsts: dict[str, Change] = {}
     for change in clear or unclear:
         firsts.setdefault(view.name(change), change)
@@ -107,8 +109,10 @@ def _size(view: DiffView, change: Change) -> str:
 
 
 def _scores(view: DiffView, change: Change, between: str) -> str:
-    before, after = (to_places(own, view.places(change)) for own in (change.before, change.after))
-    return f"{before} {between} {after}"
+    sides, places = (change.before, change.after), view.places(change)
+    if change.verdict in _CLEAR:
+        return f" {between} ".join(told_apart(*sides, places))
+    return f" {between} ".join(to_places(own, places) for own in sides)
 
 
 def _places(view: DiffView) -> str:
@@ -128,14 +132,19 @@ def _places(view: DiffView) -> str:
     by_class = [change for change in diff.class_changes if _figures(change) not in given]
     worse = [own for own in diff.slice_changes + by_class if own.verdict == "worse"]
     if worse:
-        # Only the changes of one metric are on one scale.
-        alike = (change for change in worse if change.metric == worse[0].metric)
+        # Only scores, or the changes of one metric, are on one scale.
+        first = worse[0]
+        alike = (
+            own for own in worse if own.metric == first.metric or (own.is_score and first.is_score)
+        )
         worst = max(alike, key=lambda change: change.drop)
         place = "In the slice " + quoted(f"{worst.slice}: {worst.slice_value}")
         if worst.class_name is not None:
             place = f"For the {diff.class_word} {quoted(worst.class_name)}"
         scores = _scores(view, worst, "to")
-        if not any(scores in text for text in sentences):  # The search may have found it too.
+        # The search may have found it too, and names it by its rule.
+        rule = quoted(f"{worst.slice} is {worst.slice_value}")
+        if not any(scores in text or rule in text for text in sentences):
             sentences.append(
                 f"{place}, the {mid_sentence(worst.label)} of {view.name(worst)} worsened from "
                 f"{scores}."

@@ -113,12 +113,11 @@ def _flips_table(view: DiffView) -> Table | None:
     ]
     columns = [Column("Model", "text"), Column("Fixed"), Column("Broken")]
     caption = "Fixed: wrong before, and right now. Broken: right before, and wrong now."
-    metrics = {flips.by for flips in view.diff.flips}
-    by = (mid_sentence(own.label) for own in view.diff.changes if own.metric in metrics)
-    if labels := list(dict.fromkeys(by)):
-        noun = view.diff.row_names[1]
-        caption = f"{noun.capitalize()} that got better, and {noun} that got worse, by "
-        caption += f"{joined(labels)}."
+    if metrics := {flips.by for flips in view.diff.flips if flips.by}:
+        by = (mid_sentence(own.label) for own in view.diff.changes if own.metric in metrics)
+        noun, labels = view.diff.row_names[1], joined(list(dict.fromkeys(by)))
+        caption = f"{noun.capitalize()} that got better, and {noun} that got worse"
+        caption += f", by {labels}." if labels else "."
     if any(flips.shared_rows for flips in view.diff.flips):
         caption += f" Only the {view.diff.row_names[1]} that both sides have are compared."
     return Table(caption, columns, rows) if rows else None
@@ -196,7 +195,7 @@ def _changes_table(
             [
                 Cell(view.name(change), was, look=view.looks.get(change.model)),
                 *([Cell(_part_name(change))] if part else []),
-                Cell(change.label, direction(change.greater_is_better, change.ideal)),
+                Cell(change.label, _direction(change)),
                 Cell(words, tone=tone),
                 number_cell(change.before, places=places),
                 number_cell(change.after, places=places),
@@ -230,6 +229,12 @@ def _changes_table(
     )
 
 
+def _direction(change: Change) -> str:
+    if change.gap:
+        return "a smaller gap is better"
+    return direction(change.greater_is_better, change.ideal)
+
+
 def _rows_behind(change: Change) -> str | None:
     if change.with_folds is None:
         return None
@@ -251,14 +256,14 @@ def _part_name(change: Change) -> str:
 
 
 def _rulers(changes: Sequence[Change]) -> dict[tuple[str, str], Ruler]:
-    """Give scores within ±1 one scale, and each metric with units its own."""
+    """Give the scores that are best at 1 one scale, and each other metric its own."""
     reach: dict[tuple[str, str], float] = {}
     has_units = set()
     for change in changes:
         key = change.dataset, change.metric
         ends = (abs(end or 0.0) for end in (change.delta, change.low, change.high))
         reach[key] = max(reach.get(key, 0.0), *ends)
-        if any(abs(score or 0.0) > 1 for score in (change.before, change.after)):
+        if not change.is_score:
             has_units.add(key)
     shared = max((size for key, size in reach.items() if key not in has_units), default=0.0)
     sizes = {key: size if key in has_units else shared for key, size in reach.items()}

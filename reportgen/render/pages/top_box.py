@@ -98,7 +98,7 @@ def _place(model: ModelView) -> str:
     leader, standing = model.dataset.data.leader, model.result.standing
     if standing.gap is None:
         return ""
-    if standing.tied:
+    if _is_too_close(model):
         return f"{model.name} and {leader} are too close to call."
     return _distance(model, f"{'ahead of' if _lead(model) > 0 else 'behind'} {leader}")
 
@@ -170,9 +170,19 @@ def standing_words(model: ModelView) -> str:
         return "worse than baseline" if model.against_baseline == "worse" else "leader"
     if standing.gap is None:
         return "not ranked"
-    if standing.tied:
+    if _is_too_close(model):
         return "too close to call"
     return "ahead" if _lead(model) > 0 else "behind"
+
+
+def _is_too_close(model: ModelView) -> bool:
+    """Tell whether a model ties with the leader. For the baseline, a finding may say so."""
+    view = model.dataset
+    leader = view.model(view.data.leader)
+    is_unbeaten = leader is not None and leader.against_baseline == "no better"
+    return model.result.standing.tied or (
+        model.name == BASELINE and is_unbeaten and view.ranking_rows == view.rows
+    )
 
 
 def _lead(model: ModelView) -> float:

@@ -22,8 +22,8 @@ from reportgen.render.charts.chart import (
 )
 from reportgen.render.charts.fields import Field, Fields, interval_field
 from reportgen.render.views import ModelView
-from reportgen.render.wording import count, percent
-from reportgen.results.notation import number
+from reportgen.render.wording import count, joined, percent
+from reportgen.results.notation import number, told_apart
 from reportgen.tasks.forecast.results import (
     BacktestResults,
     BacktestShape,
@@ -39,6 +39,13 @@ class Drawn(NamedTuple):
     name: str
     model: ModelView
     look: Look
+    is_old: bool = False
+    """It is the old side of a diff."""
+
+
+def _described(lines: Sequence[Drawn]) -> list[int]:
+    """Choose the lines that a caption is about: the first, after the old side of a diff."""
+    return [*(at for at, line in enumerate(lines) if line.is_old), 0]
 
 
 def shape_of(model: ModelView) -> BacktestShape:
@@ -49,7 +56,7 @@ def shape_of(model: ModelView) -> BacktestShape:
 
 
 def total_figure(lines: Sequence[Drawn]) -> Figure | None:
-    """Draw the forecasts the actual values over time, summed over the series."""
+    """Draw the forecasts and the actual values over time, summed over the series."""
     paths = [line.model.arrays.part(ForecastArrays).total_path for line in lines]
     first = paths[0]
     if first is None or any(not path or path.actual != first.actual for path in paths):
@@ -79,8 +86,12 @@ def path_figure(title: str, rows: str, paths: Sequence[tuple[Drawn, Path]]) -> F
         fields = [*actual_fields, Field("Forecast", path.forecast), *interval]
         marks.append(Trace(x, path.forecast, line.look, 1.4, series=line.name, fields=fields))
     y = axis_around(data.target or "", first.actual, *(path.forecast for _, path in paths), *ends)
-    actual, forecast = map(number, first.means)
-    takeaway = f"The line of {leader.name} averages {forecast}, and the actual one {actual}."
+    means = [
+        (paths[at][0].name, *told_apart(*paths[at][1].means, None))
+        for at in _described([line for line, _ in paths])
+    ]
+    said = joined([f"{forecast} for {name}" for name, _, forecast in means])
+    takeaway = f"The forecast averages {said}, and the actual line {means[-1][1]}."
     if first.is_ragged:
         takeaway += " Not every series has every time, which also moves the sum."
     if first.overlaps:
@@ -123,16 +134,16 @@ def horizon_figure(lines: Sequence[Drawn]) -> Figure | None:
         axis_around(view.metric_label, *values, low, high),
         marks,
     )
-    merit = view.data.metrics[primary].merit
-    scored = [
-        (value, name) for value, name in zip(values[0], names, strict=True) if value is not None
-    ]
-    ranked = sorted(scored, key=lambda pair: merit(pair[0]))
-    takeaway = (
-        f"The {view.metric} of {lines[0].name} is best at horizon {ranked[-1][1]}, with "
-        f"{view.score(ranked[-1][0])}, and worst at {ranked[0][1]}, "
-        f"with {view.score(ranked[0][0])}."
-    )
+    sentences = []
+    for at in _described(lines):
+        scored = [pair for pair in zip(values[at], names, strict=True) if pair[0] is not None]
+        if ranked := sorted(scored, key=lambda pair: view.merit(pair[0])):
+            sentences.append(
+                f"The {view.metric} of {lines[at].name} is best at horizon {ranked[-1][1]}, with "
+                f"{view.score(ranked[-1][0])}, and worst at {ranked[0][1]}, "
+                f"with {view.score(ranked[0][0])}."
+            )
+    takeaway = " ".join(sentences)
     if any(end is not None for end in low):
         takeaway += " The band is its 95% interval."
     return Figure("Error by horizon", view.rows, chart, takeaway, _legend(lines))
@@ -148,15 +159,16 @@ def spread_figure(lines: Sequence[Drawn]) -> Figure | None:
     first = spreads[0][1]
     if first is None or any(line.model.dataset.data.primary != view.data.primary for line in lines):
         return None
-    half, most = lines[0].model.arrays.part(ForecastArrays).series_bounds or (None, None)
     chart = Chart(
         axis_around(view.metric_label, *(trace.x for trace in traces)),
         Axis("Series at or below it", -0.02, 1.02, "percent"),
         traces[::-1],
     )
-    takeaway = (
-        f"For {lines[0].name}, the {view.metric} of half the series is at most {number(half)}, "
-        f"and of nine in ten at most {number(most)}."
+    takeaway = " ".join(
+        f"For {lines[at].name}, the {view.metric} of half the series is at most "
+        f"{number(bounds[0])}, and of nine in ten at most {number(bounds[1])}."
+        for at in _described(lines)
+        if (bounds := lines[at].model.arrays.part(ForecastArrays).series_bounds)
     )
     rows = f"{count(shape_of(lines[0].model).series)} series"
     legend = _legend([line for line, spread in spreads if spread])

@@ -93,7 +93,7 @@ class ForecastSections(TaskSections):
 
     def overlays(self, old: OverlaySide, new: OverlaySide) -> list[Figure]:
         """Draw the old and the new forecasts, and their errors by horizon and by series."""
-        lines = [Drawn(side.name, side.model, side.look) for side in (new, old)]
+        lines = [Drawn(new.name, new.model, new.look), Drawn(old.name, old.model, old.look, True)]
         draw = (figures.total_figure, figures.horizon_figure, figures.spread_figure)
         return [figure for each in draw if (figure := each(lines))]
 

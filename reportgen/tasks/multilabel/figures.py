@@ -19,6 +19,7 @@ from reportgen.render.sections import OverlaySide
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted, joined
 from reportgen.results.notation import number
+from reportgen.tasks.classification.figures.overlays import old_to_new
 from reportgen.tasks.classification.figures.roc import (
     BinaryCounts,
     CurveKind,
@@ -33,16 +34,19 @@ _FEWEST_DOTS, _MANY_DOTS = 8, 60
 
 
 def pooled_figure(
-    kind: CurveKind, view: DatasetView, sides: Sequence[OverlaySide]
+    kind: CurveKind, view: DatasetView, sides: Sequence[OverlaySide], is_diff: bool = False
 ) -> Figure | None:
-    """Draw some models' curves over all labels together."""
+    """Draw some models' curves over all labels together; in a diff, the new one and the old."""
     entries = []
     for side in sides:
         arrays = side.model.arrays.part(LabelArrays)
         if arrays.pooled_curves and arrays.pooled_counts:
             outcome = BinaryCounts(*arrays.pooled_counts)
             entries.append(NamedCurves(side.name, side.look, arrays.pooled_curves, outcome))
-    return curves_figure(kind, f"all labels together, {view.rows}", entries) if entries else None
+    if not entries:
+        return None
+    takeaway = old_to_new(kind, *reversed(entries)) if is_diff and entries[1:] else ""
+    return curves_figure(kind, f"all labels together, {view.rows}", entries, takeaway=takeaway)
 
 
 def size_figure(models: Sequence[ModelView]) -> Figure | None:

@@ -120,7 +120,7 @@ class MultilabelSections(TaskSections):
 
     def overlays(self, old: OverlaySide, new: OverlaySide) -> list[Figure]:
         """Draw both sides' curves over all labels, and how each label's F1 moved."""
-        curves = figures.pooled_figure(PR, new.model.dataset, [new, old])
+        curves = figures.pooled_figure(PR, new.model.dataset, [new, old], is_diff=True)
         return list(filter(None, [curves, figures.change_figure(old, new)]))
 
 

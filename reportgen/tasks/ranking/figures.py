@@ -20,15 +20,20 @@ from reportgen.render.charts.fields import Field, Fields, interval_field
 from reportgen.render.sections import OverlaySide
 from reportgen.render.views import DiffView, ModelView
 from reportgen.render.wording import counted, joined, percent, signed
-from reportgen.results.notation import decimals, mid_sentence, to_places
+from reportgen.results.notation import mid_sentence, score_places, to_places
 from reportgen.tasks.ranking.cutoffs import KIND_LABELS
 from reportgen.tasks.ranking.results import QueryChanges, RankingArrays
 
 _USUAL_DEPTH, _MOST_NAMED = 10, 3
 
 
-def depth_figure(kind: str, sides: Sequence[OverlaySide], has_band: bool = False) -> Figure | None:
-    """Draw a metric against its depth k, for some models. The first may have its interval."""
+def depth_figure(
+    kind: str, sides: Sequence[OverlaySide], has_band: bool = False, is_diff: bool = False
+) -> Figure | None:
+    """Draw a metric against its depth k, for some models. The first may have its interval.
+
+    In a diff, the sides are the new one and the old one.
+    """
     stored = [(side, side.model.arrays.part(RankingArrays)) for side in sides]
     if not all(arrays.depths for _, arrays in stored):
         return None
@@ -56,14 +61,15 @@ def depth_figure(kind: str, sides: Sequence[OverlaySide], has_band: bool = False
         side.name: arrays.by_depth[kind][depths.index(quoted)].value
         for side, arrays in stored[:_MOST_NAMED]
     }
-    places = decimals([max(value or 0.0 for value in named.values())])
+    places = score_places(max(value or 0.0 for value in named.values()))
     said = [f"{to_places(value, places)} for {name}" for name, value in named.items()]
+    claim = f"goes from {' to '.join(reversed(said))}" if is_diff else f"is {joined(said)}"
     rows = sides[0].model.dataset.rows
     return Figure(
         f"{label} by k",
         f"{rows}, with a 95% band" if has_band else rows,
         Chart(x, unit_axis(f"{label} at k", high=top), marks),
-        f"In the top {quoted}, {mid_sentence(label)} is {joined(said)}.",
+        f"In the top {quoted}, {mid_sentence(label)} {claim}.",
         [Key(side.name, side.look) for side in sides],
     )
 

@@ -77,7 +77,8 @@ class RankingSections(TaskSections):
 
     def overlays(self, old: OverlaySide, new: OverlaySide) -> list[Figure]:
         """Draw the old and the new version by k."""
-        return list(filter(None, (figures.depth_figure(kind, [new, old]) for kind in _MAIN_KINDS)))
+        drawn = (figures.depth_figure(kind, [new, old], is_diff=True) for kind in _MAIN_KINDS)
+        return list(filter(None, drawn))
 
     def for_diff_page(self, view: DiffView) -> dict[str, Section]:
         """Show the queries that changed most."""

@@ -22,7 +22,7 @@ from reportgen.render.sections import OverlaySide
 from reportgen.render.views import ModelView
 from reportgen.render.wording import counted, signed
 from reportgen.results.arrays import Histogram
-from reportgen.results.notation import number
+from reportgen.results.notation import number, told_apart
 from reportgen.tasks.regression.results import Density, ResidualArrays
 
 _OPACITIES = (0.36, 0.56, 0.78, 1.0)
@@ -91,10 +91,10 @@ def predicted_figure(model: ModelView) -> Figure | None:
     chart = Chart(x, y, [*marks, reference(x.low, x.high, x.low, x.high)], TALL)
     takeaway = "Rows above the line were predicted too high, and those below it too low."
     if arrays.residual_summary:
-        low, high = arrays.residual_summary.predicted
+        low, high = told_apart(*arrays.residual_summary.predicted, None)
         takeaway = (
-            f"Predictions average {number(low)} for the lowest third of actual values, "
-            f"and {number(high)} for the highest."
+            f"Predictions average {low} for the lowest third of actual values, "
+            f"and {high} for the highest."
         )
     legend = [key, Key("perfect", REFERENCE)]
     return Figure(f"{model.name}: predictions", model.dataset.rows, chart, takeaway, legend)

@@ -153,8 +153,9 @@ def cost_figure(view: DatasetView, quality: str, cost: str) -> Figure | None:
     takeaway = f"{best.name} has both the best {quality_words} and the lowest {cost_words}."
     if best is not cheapest:
         takeaway = (
-            f"{best.name} has the best {quality_words}, {number(top)}, for a {cost_words} of "
-            f"{number(high)}; {cheapest.name} reaches {number(its_quality)} for {number(low)}."
+            f"{best.name} has the best {quality_words}, {view.score(top, quality)}, for a "
+            f"{cost_words} of {view.score(high, cost)}; {cheapest.name} reaches "
+            f"{view.score(its_quality, quality)} for {view.score(low, cost)}."
         )
     return Figure(f"{labels[1]} against {cost_words}", view.rows, chart, takeaway, legend)
 

@@ -79,10 +79,11 @@ def confusion_blocks(model: ModelView, more: Link | None = None) -> list[Block]:
     classes, counts = view.data.classes, stored.counts
     if not counts or not classes:
         return []
-    takeaway = _takeaway(classes, counts, view.data.positive)
+    takeaway = _takeaway(classes, counts, view.data.positive, view.data.weighted)
     if invalid := sum(counts.get((actual, len(classes)), 0) for actual in range(len(classes))):
         other = quoted(answer_names(classes)[-1])
-        takeaway += f" Answers that are blank or no class ({count(invalid)}) are under {other}."
+        size = percent(invalid / sum(counts.values())) if view.data.weighted else count(invalid)
+        takeaway += f" Answers that are blank or no class ({size}) are under {other}."
     if view.data.weighted:
         takeaway += " Each row counts by its weight."
     elif sum(counts.values()) > sum(view.data.class_counts.values()):
@@ -93,25 +94,31 @@ def confusion_blocks(model: ModelView, more: Link | None = None) -> list[Block]:
     return [Matrix(model.name, view.rows, classes, matrix, takeaway, model.look, more)]
 
 
-def _takeaway(classes: list[str], counts: Confusion, positive: str | None) -> str:
-    wrong = errors(counts)
+def _takeaway(
+    classes: list[str], counts: Confusion, positive: str | None, is_weighted: bool
+) -> str:
+    def part(size: Count, whole: Count, which: str = "") -> str:
+        if is_weighted:  # A total weight is no number of rows.
+            return f"{percent(size / whole if whole else 0)} of the {which}rows"
+        return f"{count(size)} of {count(whole)} {which}rows"
+
+    wrong, total = errors(counts), sum(counts.values())
     if not wrong:
         return "Every row is classified correctly."
     if positive is not None:
         yes = classes.index(positive)
         no, totals = 1 - yes, _by_actual_class(counts)
-        return (
-            f"Misses {count(totals[yes] - counts.get((yes, yes), 0))} of {count(totals[yes])} "
-            f"{quoted(positive)} rows, and wrongly flags {count(counts.get((no, yes), 0))} "
-            f"of the other {count(totals[no])}."
-        )
-    summary = f"Gets {count(sum(cell[0] for cell in wrong))} of {count(sum(counts.values()))} wrong"
+        missed = part(totals[yes] - counts.get((yes, yes), 0), totals[yes], f"{quoted(positive)} ")
+        flagged = part(counts.get((no, yes), 0), totals[no], "other ")
+        return f"Misses {missed}, and wrongly flags {flagged}."
+    summary = f"Gets {part(sum(cell[0] for cell in wrong), total)} wrong"
     size, actual, predicted = wrong[0]
     if predicted == len(classes):
         return f"{summary}."
+    how_often = percent(size / total) if is_weighted else counted(size, "row")
     return (
         f"{summary}. Most often, it mistakes {quoted(classes[actual])} for "
-        f"{quoted(classes[predicted])} ({counted(size, 'row')})."
+        f"{quoted(classes[predicted])} ({how_often})."
     )
 
 

@@ -52,7 +52,7 @@ def curve_overlays(old: OverlaySide, new: OverlaySide) -> list[Figure]:
         )
     rows = finding_words(name, new.model.dataset) + (f"; {why}" if len(moves) > 1 else "")
     return [
-        curves_figure(kind, rows, entries, takeaway=_old_to_new(kind, *reversed(entries)))
+        curves_figure(kind, rows, entries, takeaway=old_to_new(kind, *reversed(entries)))
         for kind in KINDS
     ]
 
@@ -73,7 +73,8 @@ def _class_to_show(moves: dict[str, float], changes: Sequence[Change]) -> tuple[
     return max(moves, key=moves.__getitem__), "the class that moved most for its size"
 
 
-def _old_to_new(kind: CurveKind, old: NamedCurves, new: NamedCurves) -> str:
+def old_to_new(kind: CurveKind, old: NamedCurves, new: NamedCurves) -> str:
+    """Say how the area under a curve went from the old side to the new."""
     was, now = (area_writer(kind, [old, new])(kind.area(side.curves)) for side in (old, new))
     if was == now:
         return f"{kind.area_label} is {now} on both sides."

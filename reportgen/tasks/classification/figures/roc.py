@@ -29,7 +29,7 @@ from reportgen.render.charts.fields import Field, Fields
 from reportgen.render.views import DatasetView, ModelView
 from reportgen.render.wording import counted, percent, quoted
 from reportgen.results.arrays import Line
-from reportgen.results.notation import decimals, mid_sentence, number, plural, visible
+from reportgen.results.notation import mid_sentence, number, plural, score_places, visible
 from reportgen.results.types import Count
 from reportgen.tasks.classification.results import ClassArrays, ClassResults, RankingCurves
 
@@ -219,7 +219,7 @@ def _chance(kind: CurveKind, entries: Sequence[NamedCurves]) -> tuple[list[Mark]
 
 def area_writer(kind: CurveKind, entries: Sequence[NamedCurves]) -> Callable[[float], str]:
     """Make a function that writes areas as tables do: with the decimals of the largest."""
-    return partial(visible, places=decimals([max(kind.area(entry.curves) for entry in entries)]))
+    return partial(visible, places=score_places(max(kind.area(entry.curves) for entry in entries)))
 
 
 def compare_areas(kind: CurveKind, entries: Sequence[NamedCurves]) -> str:

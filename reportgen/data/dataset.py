@@ -140,6 +140,10 @@ class Members(ABC):
     def are_same(self, rows: Rows, other: "Members", other_rows: Rows) -> NDArray[np.bool_]:
         """Tell of some whole rows whether their counterparts in another version agree with them."""
 
+    @abstractmethod
+    def layout(self, rows: Rows) -> str:
+        """Hash how some whole rows list their members, which their predictions follow."""
+
 
 def ranges(starts: Rows, sizes: Rows) -> Rows:
     """Count up from each start for as many numbers as its size says, and join the results."""

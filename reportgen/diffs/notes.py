@@ -15,6 +15,7 @@ def caveats_on(matching: Matching, judged: list[Changes], edits: list[Edit]) -> 
     yield from _unpaired(matching.matches)
     yield from _weakened(edits)
     yield from _flattered(matching)
+    yield from _gains_below_baseline(matching.matches, judged)
     doubts = {
         new.name: doubt
         for index, doubt in matching.doubts.items()
@@ -119,6 +120,21 @@ def _weakened(edits: list[Edit]) -> Iterator[str]:
             yield f"A gate was removed: {edit.before}."
         elif edit.what == "gate loosened":
             yield f"A gate was loosened: {edit.before} is now {edit.after}."
+
+
+def _gains_below_baseline(matches: list[Match], judged: list[Changes]) -> Iterator[str]:
+    """Doubt the gain of a model that is worse than guessing, whose scores may be upside down."""
+    names = [
+        new.name
+        for (_, new, _), changes in zip(matches, judged, strict=True)
+        if new and any(change.verdict == "better" for change in changes.values())
+        if any(own.is_below_baseline and own.model == new.name for own in new.data.findings)
+    ]
+    if names:
+        yield (
+            f"Despite its gain, {listed(list(dict.fromkeys(names)), 3)} is worse than the "
+            "baseline. If its outputs are read the wrong way round, that gain is a loss."
+        )
 
 
 def _flattered(matching: Matching) -> Iterator[str]:

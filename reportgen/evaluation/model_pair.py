@@ -39,13 +39,27 @@ class ModelPair:
     def scorings(self) -> tuple[Scoring, Scoring]:
         """Return the old and the new predictions for the scored rows.
 
-        The same rows are judged as the new side judges them. Otherwise a changed scale, or a score
-        that now improves the other way, would pass for a change in every row.
+        Where it can be, the same rows are judged as the new side judges them. Otherwise a changed
+        scale, or a score that now improves the other way, would pass for a change in every row.
         """
         before, after = self.old.scoring(self.old_model), self.new.scoring(self.model)
-        if self.is_paired and predict_alike(self.old, self.new):
+        if self.is_laid_out_alike:
             before = Scoring(after.sample, before.predictions)
         return before, after
+
+    @cached_property
+    def is_laid_out_alike(self) -> bool:
+        """Tell whether the old predictions fit the new side's rows, with its labels and members."""
+        if not (self.is_paired and have_one_target(self.old, self.new)):
+            return False
+        before, after = (
+            (
+                side.dataset.labels and side.dataset.labels.sources,
+                side.dataset.members and side.dataset.members.layout(side.sample.rows),
+            )
+            for side in (self.old, self.new)
+        )
+        return before == after
 
     def losses(self) -> Iterator[tuple[RowLoss, RowLoss]]:
         """Give each loss that both versions have on the same rows, the plainest first."""
@@ -125,14 +139,13 @@ class ModelPair:
         return cells
 
 
-def predict_alike(old: ScoredDataset, new: ScoredDataset) -> bool:
-    """Tell whether the old predictions mean on the new side what they meant on the old."""
+def have_one_target(old: ScoredDataset, new: ScoredDataset) -> bool:
+    """Tell whether both sides' models predict the same thing, though its labels may differ."""
     before, after = (
         (
             dataset.task.name,
             dataset.target,
-            dataset.positive,
-            dataset.labels and dataset.labels.sources,
+            None if dataset.positive is None else dataset.classes.sources[dataset.positive],
         )
         for dataset in (old.dataset, new.dataset)
     )

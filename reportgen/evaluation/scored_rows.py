@@ -2,11 +2,12 @@
 
 import pickle
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from io import BytesIO
 from itertools import islice
 from typing import Any
 
+from reportgen.analyses.base import MeasureRequest
 from reportgen.data.dataset import Dataset, Rows
 from reportgen.data.layout import Layout
 from reportgen.data.tables.originals import Original
@@ -54,6 +55,8 @@ class ScoredDataset:
     external: dict[str, Sample]
     scopes: dict[Scope, Rows]
     """The positions of each slice's rows, where models may have to be compared on fewer."""
+    gated: list[MeasureRequest]
+    """What gates compare in single classes and slices."""
 
     @classmethod
     def of(cls, study: Study, runs: Mapping[str, ModelRuns]) -> "ScoredDataset":
@@ -63,20 +66,14 @@ class ScoredDataset:
             noisy = NoisyPredictions.scored(study, own)
             retuned = list(islice(noisy.retuned(), _RETUNINGS))
             models[name] = ScoredModel(own.scored, own.external, noisy.reseeded, retuned)
-        metrics = {
-            name: metric
-            for name, metric in study.metrics.items()
-            if not metric.is_own and "{'env': " not in metric.info.definition
-        }
+        metrics = {name: metric for name, metric in study.metrics.items() if _can_be_kept(metric)}
         scopes = {
             request.scope: request.positions
             for request in study.measure_requests
             if request.positions is not None and any(each.row_values for each in request.metrics)
         }
-        dataset, layout = study.dataset, study.layout
-        return cls(
-            study.spec, dataset, layout, study.scored, metrics, models, study.external, scopes
-        )
+        rows = study.dataset, study.layout, study.scored
+        return cls(study.spec, *rows, metrics, models, study.external, scopes, _gated(study))
 
     def scoring(self, model: str) -> Scoring:
         """Pair a model's predictions with the scored rows."""
@@ -90,6 +87,30 @@ class ScoredDataset:
             for model in self.models.values()
             for array in model.scored.arrays().values()
         )
+
+
+def _can_be_kept(metric: Metric) -> bool:
+    return not metric.is_own and "{'env': " not in metric.info.definition
+
+
+def _gated(study: Study) -> list[MeasureRequest]:
+    """List the requests by class or by slice, with just the metrics that a gate compares there."""
+    compared = {
+        (gate.metric, "class" if gate.class_name is not None else "slice" if gate.slice else None)
+        for gate in study.spec.gates
+        if gate.not_worse or gate.max_drop is not None
+    }
+    return [
+        replace(request, metrics=metrics)
+        for request in study.measure_requests
+        if (
+            metrics := [
+                metric
+                for metric in request.metrics
+                if (metric.name, request.scope.kind) in compared and _can_be_kept(metric)
+            ]
+        )
+    ]
 
 
 def rows_of(

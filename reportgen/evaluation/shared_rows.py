@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.data.dataset import Rows
-from reportgen.evaluation.model_pair import ModelPair, predict_alike
+from reportgen.data.dataset import Dataset, Rows
+from reportgen.evaluation.model_pair import ModelPair, have_one_target
 from reportgen.evaluation.same_ids import MOST_COLUMNS, IdMatch
 from reportgen.evaluation.scored_rows import ScoredDataset, ScoredModel
+from reportgen.models.predictions import Array
 from reportgen.stats.sample import Sample
 
 FEWEST_SHARED_ROWS = 20
@@ -25,7 +26,7 @@ class SharedRows:
         """Pair the rows; None if they are few, or if their ids name other rows on each side."""
         before, after = old.dataset, new.dataset
         column = after.spec.id
-        if column is None or before.spec.id != column or not predict_alike(old, new):
+        if column is None or before.spec.id != column or not have_one_target(old, new):
             return None
         # Repeated folds score a row many times, and its first turn stands for it.
         (old_rows, old_at), (new_rows, new_at) = (
@@ -42,8 +43,7 @@ class SharedRows:
         if after.members and before.members:  # Equal members show that an id still names its row.
             is_shared &= after.members.are_same(new_rows, before.members, old_rows[match.positions])
         elif after.truth is not None:
-            differs = after.y[new_rows] != before.y[old_rows[match.positions]]
-            is_shared &= ~differs.reshape(len(new_rows), -1).any(axis=1)
+            is_shared &= _have_same_truth(before, old_rows[match.positions], after, new_rows)
         # A new export may have numbered its rows afresh, and then no other column goes with the id.
         is_in_doubt = (is_shared != match.has_id).any() or (
             after.truth is None and bool(columns) and match.are_row_numbers
@@ -70,6 +70,20 @@ class SharedRows:
         return replace(pair, old=old, new=new, is_paired=True, shared_rows=len(self.new))
 
 
+def _have_same_truth(before: Dataset, old_rows: Rows, after: Dataset, new_rows: Rows) -> Array:
+    """Compare the targets of some rows, where each side numbers its labels in its own way."""
+    was, now = before.y[old_rows], after.y[new_rows]
+    if not (before.labels and after.labels):
+        return np.asarray(was == now)
+    numbers = {label: number for number, label in enumerate(after.labels.sources)}
+    places = np.array([numbers.get(label, -1) for label in before.labels.sources])
+    if now.ndim == 1:
+        return np.asarray(places[was] == now)
+    is_kept = places >= 0
+    agree = (was[:, is_kept] == now[:, places[is_kept]]).all(axis=1)
+    return np.asarray(agree & ~was[:, ~is_kept].any(axis=1) & (was.sum(axis=1) == now.sum(axis=1)))
+
+
 def _part(side: ScoredDataset, model: str, positions: Rows) -> ScoredDataset:
     own = side.models[model]
     reseeded, retuned = (
@@ -77,4 +91,10 @@ def _part(side: ScoredDataset, model: str, positions: Rows) -> ScoredDataset:
     )
     models = {model: ScoredModel(own.scored.take(positions), {}, reseeded, retuned)}
     sample = Sample(side.dataset, side.sample.rows[positions])
-    return replace(side, sample=sample, models=models, external={}, scopes={})
+    gated = [
+        own
+        if own.positions is None
+        else replace(own, positions=np.flatnonzero(np.isin(positions, own.positions)))
+        for own in side.gated
+    ]
+    return replace(side, sample=sample, models=models, external={}, scopes={}, gated=gated)

@@ -193,8 +193,7 @@ class ModelView:
         """Say how it falls short of the baseline on the scored rows, if a finding says so."""
         for finding in self.dataset.data.findings:
             if (finding.code, finding.model) == ("no_better_than_baseline", self.name):
-                # Stored reports tell the two apart by their words alone.
-                return "worse" if " is worse than the baseline" in finding.message else "no better"
+                return "worse" if finding.is_below_baseline else "no better"
         return None
 
     def cell(self, note: str = "") -> Cell:

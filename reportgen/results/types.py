@@ -183,6 +183,13 @@ class Finding(Record, frozen=True, kw_only=True):
         """Tell whether it puts every score in doubt, so that it comes first and in the top box."""
         return self.code in ("shared_ids", "early_test_rows", "id_spellings")
 
+    @property
+    def is_below_baseline(self) -> bool:
+        """Tell whether it says that a model is worse than the baseline, and not just no better."""
+        # Stored reports tell the two apart by their words alone.
+        is_worse = " is worse than the baseline" in self.message
+        return self.code == "no_better_than_baseline" and is_worse
+
 
 class DatasetResult(Extensible, frozen=True, kw_only=True):
     """Holds what a report says about one dataset, and its models."""

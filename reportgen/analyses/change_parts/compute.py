@@ -18,6 +18,11 @@ from reportgen.results.types import BASELINE, GateOutcome
 
 _OWN_WORDS = "--same-test: "
 """Messages that start so name only columns, classes and files, which a comment may show."""
+_NO_SHARED_ROWS = (
+    "The test {0} of {1} could not be matched with the old ones, so easier new {0} could hide a "
+    "drop from the gates. That needs an `id` that names the same {0} on both sides. If it only "
+    "counts them, some other column must go with it."
+)
 
 
 class PartsOfChange(Analysis):
@@ -63,19 +68,22 @@ class _Splitter:
         reason = self._why_not(old, new)
         self._can_run_all &= reason is None
         has_changed = definition_of(old, self.sides.old) != definition_of(new, self.sides.new)
+        rules = self.sides.new.report.results.gate_rules
         if not pair.is_paired and (shared := self.sides.shared_rows[new.dataset]):
             count = len(shared.new)
             if shared.have_equal_predictions(pair):
                 self.same.append(SameAnswers(dataset=new.dataset, model=new.name, rows=count))
                 return
-            changes = shared_changes(shared, pair, Match(old, new, True))
-            rules = self.sides.new.report.results.gate_rules
+            changes = shared_changes(shared.narrowed(pair), Match(old, new, True))
             self.failures += failed_gates(rules, new, changes, count)
             self.parts += [
                 ChangePart.of(change, "shared rows", count, new.dataset, new.name)
                 for change in changes.values()
+                if change.scope == ALL_ROWS
             ]
             has_changed |= new.result.source == "predictions"
+        elif not pair.is_paired and any(gate.not_worse or gate.max_drop for gate in rules):
+            self.notes.append(_NO_SHARED_ROWS.format(new.data.row_names[1], new.dataset))
         if has_changed and pair.new.dataset.task.holds_out_rows:
             if reason:
                 self._refused.setdefault(reason, []).append(new.name)
@@ -93,8 +101,9 @@ class _Splitter:
             f"cannot be told apart: {reason}."
             for reason, names in self._refused.items()
         ]
+        notes = list(dict.fromkeys(self.notes))
         return ChangeParts(
-            change_parts=self.parts, change_parts_notes=self.notes, same_answers=self.same
+            change_parts=self.parts, change_parts_notes=notes, same_answers=self.same
         )
 
     def _why_not(self, old: ReportedModel, new: ReportedModel) -> str | None:

@@ -7,61 +7,75 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from reportgen.analyses.base import MeasureRequest
-from reportgen.data.dataset import Rows
 from reportgen.diffs.gates import check_gates
 from reportgen.diffs.records import Match
 from reportgen.diffs.verdicts import Changes, judge
 from reportgen.evaluation.common_rows import common_figures
 from reportgen.evaluation.model_pair import ModelPair
 from reportgen.evaluation.scored_rows import ScoredDataset
-from reportgen.evaluation.shared_rows import SharedRows
-from reportgen.evaluation.summarising.measuring import NoisyPredictions
-from reportgen.results.measures import ALL_ROWS, Measure, MeasureKey, ReportedModel, Scope
+from reportgen.evaluation.shared_rows import FEWEST_SHARED_ROWS
+from reportgen.evaluation.summarising.measuring import Measures, NoisyPredictions
+from reportgen.results.arrays import Resampled
+from reportgen.results.measures import Measure, MeasureKey, ReportedModel, Scope
 from reportgen.results.types import Gate, GateOutcome
-from reportgen.stats.metric import Metric, Scoring
+from reportgen.stats.metric import Scoring
 from reportgen.stats.resampling import resampling_of
 from reportgen.stats.sample import Sample
 
 
-def shared_changes(shared: SharedRows, pair: ModelPair, match: Match) -> Changes:
-    """Score both versions on the shared rows with the same draws, and judge each metric."""
+def shared_changes(pair: ModelPair, match: Match) -> Changes:
+    """Score both versions on their shared rows with the same draws, and judge each measure."""
     assert match.old is not None and match.new is not None
-    dataset, rows = pair.new.dataset, pair.rows[shared.new]
-    sample = Sample(dataset, rows, resampling_of(dataset, rows, pair.new.layout.folding.rule))
-    metrics = [
-        metric
+    if not (requests := list(_requests(pair))):
+        return {}
+    draws = resampling_of(pair.new.dataset, pair.rows, pair.new.layout.folding.rule)
+    before, after = (
+        Scoring(Sample(own.sample.dataset, own.sample.rows, draws), own.predictions)
+        for own in pair.scorings
+    )
+    old = _Remeasured.of(match.old, pair.old, before, requests)
+    new = _Remeasured.of(match.new, pair.new, after, requests)
+    positions = {request.scope: request.positions for request in requests}
+
+    def rescore(_: Match, key: MeasureKey) -> tuple[Resampled, Resampled] | None:
+        metric, which = pair.new.metrics.get(key[0]), positions[key[1]]
+        sides = (own if which is None else own.subset(which) for own in (before, after))
+        return common_figures(metric, *sides) if metric else None
+
+    (changes,) = judge([Match(old, new, True)], [], rescore=rescore)
+    return changes
+
+
+def _requests(pair: ModelPair) -> Iterator[MeasureRequest]:
+    """Ask for the metrics that mean the same on both sides: on all rows, and where gates look."""
+    # A mean over all of a dataset's labels moves with their number, even on the same rows.
+    has_other_labels = pair.new.dataset.task.target_holds == "sets" and not pair.is_laid_out_alike
+    alike = {
+        name: metric
         for name, metric in pair.new.metrics.items()
         if name in pair.old.metrics and pair.old.metrics[name].info == metric.info
-    ]
-    if not metrics:
-        return {}
-    old = _Remeasured.of(match.old, pair.old, shared.old, sample, metrics)
-    new = _Remeasured.of(match.new, pair.new, shared.new, sample, metrics)
-    before, after = (
-        Scoring(sample, scoring.predictions.take(positions))
-        for scoring, positions in zip(pair.scorings, (shared.old, shared.new), strict=True)
-    )
-    (changes,) = judge(
-        [Match(old, new, True)],
-        [],
-        rescore=lambda _, key: common_figures(pair.new.metrics[key[0]], before, after),
-    )
-    return changes
+        if not (has_other_labels and metric.class_mean)
+    }
+    if alike:
+        yield MeasureRequest(list(alike.values()))
+    for request in pair.new.gated:
+        if request.positions is None:
+            if pair.is_laid_out_alike:  # A class's metric goes by its number on the new side.
+                yield request
+        elif len(request.positions) >= FEWEST_SHARED_ROWS:
+            metrics = [metric for metric in request.metrics if metric.name in alike]
+            yield MeasureRequest(metrics, request.scope, request.positions)
 
 
 def failed_gates(
     rules: Sequence[Gate], model: ReportedModel, changes: Changes, count: int
 ) -> Iterator[GateOutcome]:
     """Fail the gates that a clear drop on the shared rows fails, as easier rows may hide it."""
-    worse = {metric for (metric, _), change in changes.items() if change.verdict == "worse"}
-    rules = [
-        replace(gate, min=None, max=None)
-        for gate in rules
-        if gate.against is None and gate.metric in worse
-    ]
+    worse = {key for key, change in changes.items() if change.verdict == "worse"}
+    rules = [replace(gate, min=None, max=None) for gate in rules if gate.against is None]
     where = f"on the {count:,} test {model.data.row_names[1]} that both sides share"
     for outcome in check_gates(rules, [model], {(model.dataset, model.name): changes}):
-        if not outcome.passed and Scope.of(outcome) == ALL_ROWS:
+        if not outcome.passed and (outcome.metric, Scope.of(outcome)) in worse:
             yield replace(outcome, message=f"{where}, {outcome.message}")
 
 
@@ -69,26 +83,22 @@ def failed_gates(
 class _Remeasured(ReportedModel):
     """Stands for a reported model, with its measures on some rows in place of the stored ones."""
 
-    on_rows: dict[str, Measure]
+    on_rows: Measures
 
     @classmethod
     def of(
         cls,
         model: ReportedModel,
         side: ScoredDataset,
-        positions: Rows,
-        sample: Sample,
-        metrics: list[Metric],
+        scoring: Scoring,
+        requests: Sequence[MeasureRequest],
     ) -> "_Remeasured":
         own = side.models[model.name]
-        noisy = NoisyPredictions(
-            Scoring(sample, own.scored.take(positions)),
-            [other.take(positions) for other in own.reseeded],
-            lambda: (other.take(positions) for other in own.retuned),
+        measures = NoisyPredictions(scoring, own.reseeded, lambda: iter(own.retuned)).measure(
+            requests
         )
-        measures = noisy.measure([MeasureRequest(metrics)])[ALL_ROWS]
         return cls(model.dataset, model.data, model.data_arrays, model.name, measures)
 
     @cached_property
     def measures(self) -> dict[MeasureKey, Measure]:
-        return {measure.key: measure for measure in self.on_rows.values()}
+        return {own.key: own for scope in self.on_rows.values() for own in scope.values()}

@@ -10,7 +10,7 @@ from reportgen.analyses.shifts.cells import Cells
 from reportgen.analyses.shifts.columns import kinds_to_compare
 from reportgen.analyses.shifts.judging import Comparison
 from reportgen.analyses.shifts.outputs import Outputs, held_out_outputs, outputs_of
-from reportgen.analyses.shifts.profiling import profiles_of
+from reportgen.analyses.shifts.profiling import FEWEST_GROUPS, profiles_of
 from reportgen.analyses.shifts.results import Profile, Role, SetProfile, Worth
 from reportgen.analyses.shifts.row_sets import RowSet
 from reportgen.analyses.shifts.sampling import Likeness, RowSample
@@ -18,6 +18,7 @@ from reportgen.analyses.shifts.sizes import aspects_of, distance_of
 from reportgen.data.dataset import Dataset
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.study import Study, StudyModel
+from reportgen.results.types import FEWEST_NAMED_ROWS
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,23 @@ class Reference:
     """Gives all a column's cells, to tell which values are new."""
     luck: Mapping[str, float] = field(default_factory=dict)
     """For each column that is a model's output: how far it differs from one fit to another."""
+    fewest_groups: int = FEWEST_GROUPS
+    """That a category must span to be named."""
 
     @cached_property
     def profiles(self) -> dict[str, Profile]:
         """Sum up its own columns."""
-        return profiles_of(self.columns, self._worths(self.sample), len(self.dataset.features))
+        return self._profiles(self.sample, self.columns, None)
 
     def profiles_of(self, sample: RowSample, columns: Mapping[str, Cells]) -> dict[str, Profile]:
         """Sum up the same columns of another set."""
-        return profiles_of(columns, self._worths(sample), len(self.dataset.features), self.profiles)
+        return self._profiles(sample, columns, self.profiles)
+
+    def _profiles(
+        self, sample: RowSample, columns: Mapping[str, Cells], known: dict[str, Profile] | None
+    ) -> dict[str, Profile]:
+        features = len(self.dataset.features)
+        return profiles_of(columns, self._worths(sample), features, known, self.fewest_groups)
 
     def compare(
         self, rows: RowSet, columns: Mapping[str, Cells], profiles: Mapping[str, Profile]
@@ -116,6 +125,8 @@ class Survey:
         self._usual = Likeness.usual(list(alone.values()))
         likeness = {name: own.at_least(self._usual) for name, own in alone.items()}
         reference = Reference(first.dataset, first.sample, columns, likeness, first.whole_column)
+        if self.study.dataset.members:  # A group of them is only one of the report's rows.
+            reference = replace(reference, fewest_groups=FEWEST_NAMED_ROWS)
         self.profiles[first.name].columns.update(reference.profiles)
         for rows in others:
             held = set(kinds)

@@ -18,7 +18,7 @@ _BINS, _BINS_OF_WIDE_TABLES, _WIDE = 20, 10, 100
 _LEAST_NAMED_SHARE = 0.02
 _LONGEST_NAME = 40
 """Longer categories are more like text that someone wrote."""
-_FEWEST_UNITS = 3
+FEWEST_GROUPS = 3
 """A category of one or two groups, such as a patient's name, would identify them."""
 _STEPS = np.outer(10.0 ** np.arange(7, -1, -1), [5, 1]).ravel()
 
@@ -28,6 +28,7 @@ def profiles_of(
     worths: Mapping[str, Worth],
     features: int,
     known: Mapping[str, Profile] | None = None,
+    fewest_groups: int = FEWEST_GROUPS,
 ) -> dict[str, Profile]:
     """Describe some columns of a table with so many features.
 
@@ -38,7 +39,7 @@ def profiles_of(
     by_bins: dict[int, dict[str, Cells]] = {}
     for name, cells in columns.items():
         if cells.kind in CATEGORICAL:
-            fields[name] = _of_categories(cells, known[name].shares if known else ())
+            fields[name] = _of_categories(cells, known[name].shares if known else (), fewest_groups)
         elif cells.kind != "gaps" and cells.count >= 3 * FEWEST_NAMED_ROWS:
             by_bins.setdefault(min(most_bins, cells.count // FEWEST_NAMED_ROWS), {})[name] = cells
     for bins, alike in by_bins.items():
@@ -54,12 +55,12 @@ def profiles_of(
     }
 
 
-def _of_categories(cells: Cells, public: Collection[str]) -> dict[str, Any]:
+def _of_categories(cells: Cells, public: Collection[str], fewest_groups: int) -> dict[str, Any]:
     names, shares, rows, units = cells.tally
     is_named = np.ones(len(names), bool)
     if cells.kind != "classes" or len(names) > 2:  # The report names two classes anyway.
         is_named = (rows >= FEWEST_NAMED_ROWS) & (shares >= _LEAST_NAMED_SHARE)
-        for at in np.flatnonzero(is_named & (units < _FEWEST_UNITS)):
+        for at in np.flatnonzero(is_named & (units < fewest_groups)):
             is_named[at] = names[at] in public
     named = [at for at in np.flatnonzero(is_named) if len(names[at]) <= _LONGEST_NAME]
     others = np.delete(shares, named)

@@ -54,21 +54,29 @@ class Judgements(Members):
 
     def content(self, rows: Rows) -> str:
         """Hash the judged items of some queries. Unjudged ones come and go with a run."""
-        items = self.of(rows)
-        items = items[~np.isnan(self.grades[items])]
-        counts = np.bincount(self.owners[items], minlength=len(self.sizes))[rows]
+        items, counts = self._judged(rows)
         names = pc.binary_join(pa.ListArray.from_arrays([0, len(items)], self._names(items)), "\0")
         grades = self.grades[items].astype("<f8") + 0.0
         return digest(counts.astype("<i8").data, grades.data, memoryview(names[0].as_buffer()))
 
     def are_same(self, rows: Rows, other: Members, other_rows: Rows) -> Array:
-        """Tell of some queries whether another version has the same items and grades for each."""
+        """Tell of some queries whether another version judges the same items alike for each."""
         assert isinstance(other, Judgements)
-        is_same = self.sizes[rows] == other.sizes[other_rows]
-        ours, theirs = self.of(rows[is_same]), other.of(other_rows[is_same])
-        differs = ~np.isclose(self.grades[ours], other.grades[theirs], equal_nan=True)
+        is_same = self._judged(rows)[1] == other._judged(other_rows)[1]
+        ours, theirs = self._judged(rows[is_same])[0], other._judged(other_rows[is_same])[0]
+        differs = ~np.isclose(self.grades[ours], other.grades[theirs])
         differs |= np.asarray(pc.not_equal(self._names(ours), other._names(theirs)))
         return np.asarray(is_same & ~np.isin(rows, self.owners[ours[differs]]))
+
+    def layout(self, rows: Rows) -> str:
+        """Hash where some queries have their unjudged items."""
+        return digest(self.sizes[rows].data, np.isnan(self.grades[self.of(rows)]).data)
+
+    def _judged(self, rows: Rows) -> tuple[Rows, Rows]:
+        """List the judged items of some queries, end to end, and count each query's."""
+        items = self.of(rows)
+        items = items[~np.isnan(self.grades[items])]
+        return items, np.bincount(self.owners[items], minlength=len(self.sizes))[rows]
 
     def _names(self, items: Rows) -> pa.Array:
         """Write the ids of some items as text, which is empty where the dataset has none."""

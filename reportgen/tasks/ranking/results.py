@@ -1,6 +1,9 @@
 """Defines what a report and a diff store about rankings."""
 
-from reportgen.diffs.records import DiffPart
+from collections.abc import Sequence
+from typing import Self
+
+from reportgen.diffs.records import DiffPart, Match
 from reportgen.results.arrays import ModelArrays
 from reportgen.results.parts import Part, Record
 from reportgen.results.types import Estimate, ModelResult
@@ -84,3 +87,23 @@ class ChangedQueries(DiffPart, frozen=True, kw_only=True):
     """Holds the queries that changed most, for each model that has any."""
 
     changed_queries: list[QueryChanges] = []
+
+
+class TiedScores(DiffPart, frozen=True, kw_only=True):
+    """Holds a sentence for each changed model whose figures, on either side, rest on ties."""
+
+    tied_scores: list[str] = []
+
+    @classmethod
+    def between(cls, matches: Sequence[Match]) -> Self:
+        """Repeat the findings about ties, by which a model with one score for all may gain."""
+        return cls(
+            tied_scores=[
+                f"On the {side} side, {model.name}: {finding.message}"
+                for old, new, _ in matches
+                if old and new and old.result.metrics != new.result.metrics
+                for side, model in (("old", old), ("new", new))
+                for finding in model.data.findings
+                if (finding.code, finding.model) == ("tied_scores", model.name)
+            ]
+        )

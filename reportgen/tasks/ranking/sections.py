@@ -29,6 +29,7 @@ from reportgen.tasks.ranking.results import (
     RankingArrays,
     RankingResults,
     ShownQuery,
+    TiedScores,
     WorstQueries,
 )
 
@@ -79,6 +80,14 @@ class RankingSections(TaskSections):
         """Draw the old and the new version by k."""
         drawn = (figures.depth_figure(kind, [new, old], is_diff=True) for kind in _MAIN_KINDS)
         return list(filter(None, drawn))
+
+    def diff_needs_care(self, view: DiffView) -> bool:
+        """Tell whether a change may be due to how ties are broken."""
+        return bool(view.diff.part(TiedScores).tied_scores)
+
+    def diff_sentences(self, view: DiffView) -> list[str]:
+        """Say whose figures rest on ties."""
+        return view.diff.part(TiedScores).tied_scores[:2]
 
     def for_diff_page(self, view: DiffView) -> dict[str, Section]:
         """Show the queries that changed most."""

@@ -72,6 +72,9 @@ class RankingStarter(Starter):
         if request.models:
             models = _given_models(request, query, item)
         elif outputs and not request.train:
+            by_key = {key: name for name, key in outputs.items()}
+            if len(outputs) == 2 and _is_distance(frame, query, by_key):
+                del outputs[by_key["score"]]
             models = [
                 f"{model_key(name)}: {{predictions: {{{key}: {quoted(name)}}}}}"
                 for name, key in outputs.items()
@@ -125,6 +128,14 @@ def _output_key(frame: pd.DataFrame, name: str) -> str | None:
     return "score" if _SCORE.fullmatch(name) else "rank" if _RANK.fullmatch(name) else None
 
 
+def _is_distance(run: pd.DataFrame, query: str, outputs: dict[str, str]) -> bool:
+    """Tell whether a run's ranks put its lowest scores first, as those of a vector index may."""
+    if outputs.keys() != {"score", "rank"}:
+        return False
+    steps = run.sort_values(outputs["rank"]).groupby(query)[outputs["score"]].diff()
+    return bool((steps > 0).sum() > (steps < 0).sum())
+
+
 def _slice_columns(frame: pd.DataFrame, names: Iterable[str], query: str) -> list[str]:
     texts = [name for name in names if frame[name].dtype.kind == "O"]
     few = [name for name in texts if 2 <= frame[name].nunique() <= 10]
@@ -164,7 +175,8 @@ def _source(request: InitRequest, path: Path, query: str, item: str | None) -> s
             f"{path} has {listed(list(run.columns), 8)}."
         )
     keys = {key: str(name) for key, name in ids.items() if name not in (query, item)}
-    output = "score" if "score" in outputs else "rank"
+    is_by_score = "score" in outputs and not _is_distance(run, str(ids["query"]), outputs)
+    output = "score" if is_by_score else "rank"
     keys[output] = outputs[output]
     written = ", ".join(f"{key}: {quoted(name)}" for key, name in keys.items())
     return f"predictions: {{path: {where}, {written}}}"

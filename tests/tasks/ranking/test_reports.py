@@ -1,5 +1,6 @@
 """Builds, diffs and exports rankings, with the analyses that every task has."""
 
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -131,3 +132,61 @@ def test_intervals_cover_and_equal_runs_are_seldom_told_apart(monkeypatch):
     monkeypatch.setattr(ranking, "_POPULATION", 4000)
     (case,) = simulation.chosen_cases(["ranking: 50 queries"])
     assert misses(case, 200) == {}
+
+
+def retrieved(queries, place, seed):
+    """List ten items for each query. Only the one at `place` is judged, and the others vary."""
+    names = np.random.default_rng(seed).integers(10**9, size=(len(queries), 10)).astype(str)
+    names[:, place] = "5"
+    return pd.DataFrame(
+        {
+            "query": np.repeat([f"q{query}" for query in queries], 10),
+            "item": names.ravel(),
+            "grade": np.where(names.ravel() == "5", 1, np.nan),
+            "score": np.tile(np.arange(10.0, 0, -1), len(queries)),
+        }
+    )
+
+
+@pytest.mark.parametrize("added", [0, 30])
+@pytest.mark.parametrize("shortest", [10, 7])
+def test_queries_are_compared_though_their_unjudged_items_differ(project, added, shortest):
+    old = retrieved(range(100), 1, seed=0)
+    worse = retrieved(range(25), 3, seed=1).query(f"score > {10 - shortest}")
+    save(old, "old.csv")
+    save(pd.concat([worse, old[250:], retrieved(range(100, 100 + added), 0, seed=2)]), "new.csv")
+    rest = "metrics: [mrr]\ngates: [{metric: mrr, not_worse: true}]"
+    specs = (
+        spec(project, f"{side}.yml", "score", f"{side}.csv", rest=rest) for side in ("old", "new")
+    )
+    found = reportgen.diff(*specs, jobs=1)
+    assert not found.passed
+    assert found.rows[["before", "after"]].to_numpy().tolist() == [[1 / 2, 1 / 4]] * 25
+
+
+def test_a_gain_from_ties_or_below_the_baseline_is_no_plain_ok(project):
+    by_name = (FRAME.groupby("query").item.rank(ascending=False) <= 2) * 1
+    signal = by_name + FRAME.noise
+    save(FRAME.assign(grade=by_name, fair=signal, flat=0.0, far=-by_name, near=-signal))
+    rest = "metrics: [map]\ngates: [{metric: map, not_worse: true}]"
+    for columns, words in ((("fair", "flat"), "rests on ties"), (("far", "near"), "Despite its")):
+        specs = (spec(project, f"{column}.yml", column, rest=rest) for column in columns)
+        text = reportgen.diff(*specs, jobs=1).markdown()
+        assert "Check before you merge" in text and "m is better" in text and words in text
+
+
+def test_a_category_of_a_few_queries_is_not_named_however_many_items_they_have(project):
+    numbers = pd.factorize(FRAME["query"])[0]
+    save(FRAME.assign(user=[f"user-{number // 4}" for number in numbers]))
+    reportgen.build(spec(project, "r.yml", "Ridge", rest="cv: false"), jobs=1)
+    arrays = gzip.decompress(Path("site/r/arrays.json.gz").read_bytes())
+    assert b"user-" not in arrays and b'"long"' in arrays
+
+
+@pytest.mark.parametrize(("sign", "key"), [(1, "score: score"), (-1, "rank: rank")])
+def test_init_goes_by_the_ranks_where_the_scores_are_distances(project, sign, key):
+    ranks = FRAME.groupby("query").score.rank(ascending=False, method="first")
+    save(FRAME[["query", "item", "grade"]])
+    save(FRAME[["query", "item"]].assign(score=sign * FRAME.score, rank=ranks), "run.csv")
+    done = project.run("init", "data.csv", "--model", "run.csv", "--out", "s.yml")
+    assert done.returncode == 0 and key in Path("s.yml").read_text()

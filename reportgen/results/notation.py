@@ -83,8 +83,10 @@ def to_places(value: float | None, places: int | None) -> str:
 
 def visible(size: float, places: int | None) -> str:
     """Write a difference to so many decimals, or to its first digit if those would show none."""
-    is_hidden = size and places is not None and not round(size, places)
-    return to_places(size, decimals([size], digits=1) if is_hidden else places)
+    if not size or places is None or round(size, places):
+        return to_places(size, places)
+    first_digit = -math.floor(math.log10(abs(size)))
+    return to_places(size, first_digit if first_digit <= places + 3 else None)
 
 
 def told_apart(first: float | None, second: float | None, places: int | None) -> tuple[str, str]:

@@ -179,3 +179,10 @@ def test_the_shares_that_explain_a_gap_are_weighted_as_the_gap_is(project):
         f["advice"] for f in results["datasets"]["d"]["findings"] if f["code"] == "group_gap"
     ]
     assert advice.startswith("By weight, ") and "10% of the 400" in advice
+
+
+def test_a_small_change_has_the_decimals_of_its_scores(project):
+    rows = np.arange(1000)
+    save({"y": rows % 2, "old": rows % 2 ^ (rows < 100), "new": rows % 2 ^ (rows < 172)})
+    specs = (STORED % ("", f"predicted: {side}") + "metrics: [accuracy]" for side in ("old", "new"))
+    assert "0.900 → 0.828 (−0.072)" in top_of(diff_of(project, *specs))

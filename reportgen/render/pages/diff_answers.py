@@ -103,7 +103,7 @@ def _size(view: DiffView, change: Change) -> str:
     if change.verdict == "unclear":
         remark = ", not tested" if change.low is None else ", within noise"
     delta = Estimate(value=change.delta, low=change.low, high=change.high)
-    size = change_cell(delta, None).written(view.places(change))
+    size = change_cell(delta, places := view.places(change)).written(places)
     scores = _scores(view, change, "→")
     return f"{mid_sentence(change.label)}{on_set} {scores} ({size.text}{remark})"
 

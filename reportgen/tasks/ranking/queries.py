@@ -74,9 +74,9 @@ class Judgements(Members):
 
     def _judged(self, rows: Rows) -> tuple[Rows, Rows]:
         """List the judged items of some queries, end to end, and count each query's."""
-        items = self.of(rows)
-        items = items[~np.isnan(self.grades[items])]
-        return items, np.bincount(self.owners[items], minlength=len(self.sizes))[rows]
+        items, is_judged = self.of(rows), ~np.isnan(self.grades)
+        counts = np.bincount(self.owners[is_judged], minlength=len(self.sizes))
+        return items[is_judged[items]], counts[rows]
 
     def _names(self, items: Rows) -> pa.Array:
         """Write the ids of some items as text, which is empty where the dataset has none."""

@@ -160,7 +160,7 @@ def test_queries_are_compared_though_their_unjudged_items_differ(project, added,
         spec(project, f"{side}.yml", "score", f"{side}.csv", rest=rest) for side in ("old", "new")
     )
     found = reportgen.diff(*specs, jobs=1)
-    assert not found.passed
+    assert not found.passed and found.diff.flips[0].shared_rows == (100 if added else None)
     assert found.rows[["before", "after"]].to_numpy().tolist() == [[1 / 2, 1 / 4]] * 25
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from reportgen.errors import Problem, did_you_mean
+from reportgen.errors import Problem, did_you_mean, listed
 from reportgen.evaluation.study import Study
 from reportgen.models.stored.reading import Stored
 from reportgen.spec.problems import Problems
 from reportgen.spec.rules import given, refuse
 from reportgen.spec.schema import DatasetSpec, ModelSpec
+from reportgen.spec.text import quoted
 from reportgen.stats.metric import Metric, Scoring, Undefined
 from reportgen.tasks.scores.metrics import TooFewRuns, scores_of
 from reportgen.tasks.scores.options import ScoreKeys, rules_of
@@ -31,6 +32,28 @@ def check_model(model: ModelSpec, block: DatasetSpec, problems: Problems) -> Non
         if name not in (keys.scores or ()):
             hint = did_you_mean(name, keys.scores or ())
             inner.add(f"`unscored` names '{name}', which is not one of the `scores`.", hint)
+
+
+def check_directions(study: Study) -> None:
+    """Ask which way each reported score improves, where its names point both ways."""
+    unclear = [name for name, own in study.metrics.items() if own.greater_is_better is None]
+    if not unclear:
+        return
+    entries = {name: quoted(name) for name in study.metrics}
+    for name in unclear:
+        score = study.metrics[name].info.definition
+        of_score = "" if score == name else f"metric: {quoted(score)}, "
+        entries[name] = f"{{name: {quoted(name)}, {of_score}greater_is_better: ...}}"
+    # A list takes the place of the default metrics, so a first one must have them all.
+    line = f"`metrics: [{', '.join(entries.values())}]`"
+    if study.spec.metrics:
+        line = f"{', '.join(f'`{entries[name]}`' for name in unclear)} under `metrics`"
+    study.problems.add(
+        f"Is more or less better for {listed([repr(name) for name in unclear])}? "
+        "The words in the name and the column point both ways.",
+        f"Write {line}, with true if more is better and false if less is.",
+        ("metrics",),
+    )
 
 
 def check_stored_scores(study: Study) -> None:

@@ -22,10 +22,11 @@ from reportgen.spec.schema import Spec
 from reportgen.stats.comparisons import difference
 from reportgen.stats.metric import Metric, Scoring, Undefined
 from reportgen.stats.rounding import counts, floats, quantile_bounds, round_steps
-from reportgen.tasks.scores.checks import check_model, check_stored_scores
+from reportgen.tasks.scores.checks import check_directions, check_model, check_stored_scores
 from reportgen.tasks.scores.item_scores import ItemScores
-from reportgen.tasks.scores.metrics import UNSCORED, is_cost, scores_of
+from reportgen.tasks.scores.metrics import UNSCORED, scores_of
 from reportgen.tasks.scores.results import Distributions, Duel, Duels, ItemCounts, Unscored
+from reportgen.tasks.scores.words import COSTS, has_word
 
 _MOST_VALUES, _MOST_BINS = 12, 30
 _MOST_MODELS_FOR_ALL_PAIRS = 5
@@ -44,12 +45,13 @@ class ScoreAnalysis(Analysis):
                 refuse(model, ["unscored"], reason, problems.under("models", name))
 
     def check(self) -> None:
-        """Report mistakes in the models' keys and in their stored scores."""
+        """Report mistakes in the models' keys, the metrics and the stored scores."""
         study = self.study
         for model in study.models:
             if block := study.spec.block_of_model(model.name):
                 at = study.spec.key_of_model(model.name)
                 check_model(block, study.dataset.spec, study.problems.under(*at))
+        check_directions(study)
         if not study.problems:
             check_stored_scores(study)
 
@@ -76,7 +78,9 @@ class ScoreAnalysis(Analysis):
         metrics = self.study.metrics
         duels = [duel for metric in metrics.values() for duel in _duels(metric, scorings)]
         costs = [
-            name for name, own in metrics.items() if is_cost(name) and not own.greater_is_better
+            name
+            for name, own in metrics.items()
+            if has_word(name, COSTS) and not own.greater_is_better
         ]
         yield Duels(head_to_head=duels, cost_metrics=costs)
         for name in scorings:

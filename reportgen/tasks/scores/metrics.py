@@ -1,6 +1,7 @@
 """Defines the metrics of scored items: each score's mean, pass@k, and the share left unscored."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from math import inf
 
@@ -9,45 +10,38 @@ import numpy as np
 from reportgen.models.predictions import Array
 from reportgen.stats.metric import Metric, RowValues, Scoring, Undefined
 from reportgen.stats.row_means import row_mean
-from reportgen.tasks.scores.item_scores import ItemScores, Score
+from reportgen.tasks.scores.directions import direction_of
+from reportgen.tasks.scores.item_scores import ItemScores
 from reportgen.tasks.scores.options import UNNAMED
-from reportgen.tasks.scores.words import words_of
 
-_COSTS = {
-    *("cost", "costs", "price", "usd", "eur", "dollars", "spend", "tokens", "energy", "memory"),
-    *("latency", "time", "duration", "runtime", "elapsed", "seconds", "secs", "sec", "ms", "ttft"),
-}
-_FAULTS = {
-    *("error", "errors", "loss", "perplexity", "wer", "cer", "ter", "mae", "mse", "rmse", "brier"),
-    *("toxicity", "toxic", "hallucination", "hallucinations", "hallucinated", "unsafe", "harmful"),
-    *("failed", "failure", "failures", "timeout", "timeouts", "retries", "violations"),
-}
-_REVERSING = {"per", "no", "non", "not", "free", "within", "under", "on", "saved", "ok"}
-"""As in tokens_per_second and error_free."""
+_Values = Callable[[str, ItemScores], RowValues]
 
 
 class TooFewRuns(Undefined):
     """Says that some item has fewer runs than pass@k needs."""
 
 
-def is_cost(name: str) -> bool:
-    """Tell whether a score's name says that it is money, time or the like."""
-    return bool(_COSTS.intersection(words_of(name))) and not seems_greater_is_better(name)
+@dataclass(frozen=True)
+class ScoreMetric(Metric):
+    """Is a metric of one score."""
+
+    score: str | None = None
+    """None for a model's first score of which more is better."""
+
+    @classmethod
+    def of(
+        cls, name: str, score: str | None, values: _Values, greater_is_better: bool | None = True
+    ) -> "ScoreMetric":
+        """Make the mean of what one score gives for each item."""
+        row_values = partial(_of_score, score, values)
+        compute = row_mean(name, row_values).compute
+        return cls(name, name, compute, greater_is_better, row_values=row_values, score=score)
 
 
-def seems_greater_is_better(name: str) -> bool:
-    """Guess from a score's name which way it improves."""
-    words = words_of(name)
-    if "per" in words:  # Only a rate in time is a speed: cost_per_item is still a cost.
-        before, after = words[: words.index("per")], words[words.index("per") + 1 :]
-        is_speed = bool({"s", "sec", "second", "minute", "dollar"}.intersection(after))
-        return is_speed or seems_greater_is_better("_".join(before))
-    return not (_COSTS | _FAULTS).intersection(words) or bool(_REVERSING.intersection(words))
-
-
-def first_quality(names: Iterable[str]) -> str | None:
-    """Pick the first score that seems to be no cost."""
-    return next(filter(seems_greater_is_better, names), None)
+def shared_first(by_model: list[list[str]]) -> list[str]:
+    """List the scores' names, with those that every model has first, so that one of them ranks."""
+    names = dict.fromkeys(name for own in by_model for name in own)
+    return sorted(names, key=lambda name: not all(name in own for own in by_model))
 
 
 def scores_of(scoring: Scoring) -> ItemScores:
@@ -56,38 +50,40 @@ def scores_of(scoring: Scoring) -> ItemScores:
     return scoring.predictions
 
 
-def mean_score(name: str, greater_is_better: bool) -> Metric:
+def mean_score(name: str, greater_is_better: bool | None) -> Metric:
     """Make the metric that averages one score over the items."""
-    metric = row_mean(name, partial(_means, name, greater_is_better), greater_is_better)
+    metric = ScoreMetric.of(name, name, partial(_means, greater_is_better), greater_is_better)
     return metric.renamed(name, f"Mean {name}")
 
 
 def pass_at(count: int, score: str | None) -> Metric:
-    """Make the chance that at least one of so many tries at an item passes.
-
-    Without a score's name, it takes the model's first that is no cost.
-    """
-    return row_mean(f"pass@{count}", partial(_chances_to_pass, count, score))
+    """Make the chance that at least one of so many tries at an item passes."""
+    return ScoreMetric.of(f"pass@{count}", score, partial(_chances_to_pass, count))
 
 
-def _score(scoring: Scoring, name: str) -> Score:
-    if name not in (scores := scores_of(scoring).scores):
+def score_name(asked: str | None, found: ItemScores) -> str:
+    """Name the score that was asked for, or else a model's first of which more is better."""
+    return asked or next(filter(direction_of, found.scores), UNNAMED)
+
+
+def _of_score(asked: str | None, values: _Values, scoring: Scoring) -> RowValues:
+    found = scores_of(scoring)
+    if (name := score_name(asked, found)) not in found.scores:
         raise Undefined(f"the model has no score '{name}'")
-    return scores[name]
+    return values(name, found)
 
 
-def _means(name: str, greater_is_better: bool, scoring: Scoring) -> RowValues:
-    score = _score(scoring, name)
+def _means(greater_is_better: bool | None, name: str, found: ItemScores) -> RowValues:
+    score = found.scores[name]
     # A cost that happens to stay under 1 is no share.
     is_share = score.highest <= 1 and (greater_is_better or score.is_pass_or_fail)
     bounds = (-inf, inf) if score.lowest < 0 else (0.0, 1.0 if is_share else inf)
-    is_one_try = score.sizes is None and scores_of(scoring).runs.max(initial=0) <= 1
+    is_one_try = score.sizes is None and found.runs.max(initial=0) <= 1
     return RowValues(score.means, score.sizes, bounds, score.is_pass_or_fail and is_one_try)
 
 
-def _chances_to_pass(count: int, name: str | None, scoring: Scoring) -> RowValues:
-    name = name or first_quality(scores_of(scoring).scores) or UNNAMED
-    score, runs = _score(scoring, name), scores_of(scoring).runs
+def _chances_to_pass(count: int, name: str, found: ItemScores) -> RowValues:
+    score, runs = found.scores[name], found.runs
     if not score.is_pass_or_fail:
         raise Undefined(f"runs must pass or fail, and '{name}' is not 0 or 1")
     if short := np.count_nonzero((runs > 0) & (runs < count)):

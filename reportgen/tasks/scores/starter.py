@@ -1,6 +1,6 @@
 """Drafts a first spec for a log of scores, such as one of lm-evaluation-harness."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,10 +13,11 @@ from reportgen.api.starter.yaml_text import path_from, quoted, quoted_list
 from reportgen.data.labels import label_text
 from reportgen.data.tables import Roles, read_tables
 from reportgen.errors import ReportgenError, listed
-from reportgen.tasks.scores.metrics import seems_greater_is_better
+from reportgen.tasks.scores.directions import direction_of, signs_in
+from reportgen.tasks.scores.metrics import shared_first
 from reportgen.tasks.scores.public_columns import HARNESS_COLUMNS, describes_items
 from reportgen.tasks.scores.reading import FILTER
-from reportgen.tasks.scores.words import QUALITIES, words_of
+from reportgen.tasks.scores.words import QUALITIES, has_word, words_of
 
 _HARNESS_ID = "doc_id"
 _HARNESS_OWN = {*HARNESS_COLUMNS, "doc", "target", "arguments", FILTER, "metrics"}
@@ -48,13 +49,14 @@ class ScoreStarter(Starter):
         if not logs or _score_columns(request, request.path, frame):
             logs = {request.path: frame} | logs
         models: list[str] = []
-        scores: list[str] = []
+        by_log: list[list[str]] = []
         for name, (path, log) in zip(_names(list(logs)), logs.items(), strict=True):
             if not (own := _score_columns(request, path, log)):
                 columns = listed(list(log.columns), 30)
                 raise ReportgenError(f"No column of {path} looks like a score. It has: {columns}.")
             models += _model_lines(request, name, path, log, id_columns, own)
-            scores += _by_name(own)
+            by_log.append(list(own))
+        scores = shared_first(by_log)
         ids = quoted_list(id_columns) if id_columns[1:] else "".join(map(quoted, id_columns))
         slices = [
             name
@@ -70,6 +72,7 @@ class ScoreStarter(Starter):
             dataset=dataset,
             comments=["Check this: these columns look like scores. The first ranks the models."],
             models=models,
+            settings=_metric_lines(scores, logs.values()),
             gate=f"{{metric: {quoted(scores[0])}, not_worse: true}}",
         )
 
@@ -102,10 +105,10 @@ def _score_columns(request: InitRequest, path: Path, log: pd.DataFrame) -> dict[
             name
             for name in log
             if not (NAMED_LIKE_AN_ID.search(name) or describes_items(name, log[name]))
-            and (QUALITIES.intersection(words_of(name)) or not seems_greater_is_better(name))
+            and (has_word(name, QUALITIES) or signs_in(name))
         ]
     found = {}
-    for name in sorted(names, key=lambda name: not seems_greater_is_better(name)):
+    for name in sorted(names, key=lambda name: [True, None, False].index(direction_of(name))):
         cells = log[name]
         if cells.dtype.kind not in "iufb" or cells.isna().all():
             try:
@@ -118,10 +121,24 @@ def _score_columns(request: InitRequest, path: Path, log: pd.DataFrame) -> dict[
     return found
 
 
-def _by_name(columns: Sequence[str] | dict[str, bool]) -> dict[str, str]:
-    """Name each score after the last part of its column's name, if those differ."""
-    short = {column.rpartition(".")[2]: column for column in columns}
-    return short if len(short) == len(columns) else {column: column for column in columns}
+def _metric_lines(names: list[str], logs: Collection[pd.DataFrame]) -> list[str]:
+    """List the metrics with each direction that is a guess, if any is."""
+    if all(signs_in(name) == {True} for name in names):
+        return []
+    lines = ["metrics:"]
+    for name in names:
+        if signs_in(name) == {True}:
+            lines.append(f"  - {quoted(name)}")
+            continue
+        is_gain, remark = direction_of(name), "Check this."
+        if is_gain is None:
+            # Shares and flags mostly count what went well, and amounts what it took.
+            cells = pd.concat(log[name] for log in logs if name in log)
+            is_gain = not (cells.dtype.kind in "iuf" and cells.max() > 1)
+            remark = "Check this: its name points both ways."
+        entry = f"{{name: {quoted(name)}, greater_is_better: {str(is_gain).lower()}}}"
+        lines.append(f"  - {entry}  # {remark}")
+    return [*lines, ""]
 
 
 def _model_lines(
@@ -136,9 +153,8 @@ def _model_lines(
     by = [column for column in [FILTER, *_named(log, _MODELS)] if column in log and id_columns]
     column = next((column for column in by if 2 <= log[column].nunique() <= _MOST_MODELS), None)
     parts = log.groupby(column, sort=False) if column else [(None, log)]
-    pairs = (f"{quoted(score)}: {quoted(own)}" for score, own in _by_name(scores).items())
     common = [] if path == request.path else [f"path: {path_from(request.out, path)}"]
-    common.append(f"scores: {{{', '.join(pairs)}}}")
+    common.append(f"scores: {quoted_list(scores)}")
     lines = []
     for value, part in parts:
         keys, label = list(common), name

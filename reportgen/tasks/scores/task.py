@@ -19,15 +19,10 @@ from reportgen.stats.metric_families import MetricFamily, MetricRequest
 from reportgen.tasks.base import Target, Task
 from reportgen.tasks.row_losses import RowLoss
 from reportgen.tasks.scores.compute import ScoreAnalysis
+from reportgen.tasks.scores.directions import direction_of
 from reportgen.tasks.scores.item_scores import ItemScores
 from reportgen.tasks.scores.items import with_a_row_an_item, with_unscored_rows
-from reportgen.tasks.scores.metrics import (
-    UNSCORED,
-    first_quality,
-    mean_score,
-    pass_at,
-    seems_greater_is_better,
-)
+from reportgen.tasks.scores.metrics import UNSCORED, mean_score, pass_at, shared_first
 from reportgen.tasks.scores.options import UNNAMED, ScoreKeys, rules_of
 from reportgen.tasks.scores.public_columns import holds_prose, public_columns
 from reportgen.tasks.scores.reading import ByItem, read_scores
@@ -52,7 +47,7 @@ def _pass_at_k(request: MetricRequest) -> Metric:
     assert isinstance(task, Scores)
     names = task.score_names
     if score is None:
-        score = first_quality(names)
+        score = next(filter(task.direction, names), None)
     elif score not in names and not task.has_function:
         hint = did_you_mean(str(score), names)
         raise Problem(f"No model has a score named '{score}'.", hint, ("params", "score"))
@@ -105,7 +100,7 @@ class Scores(Task):
     @property
     def score_names(self) -> list[str]:
         """List the stored scores, or those that the spec expects of a function."""
-        names = _shared_first([list(keys.scores or ()) for keys in self._stored_keys])
+        names = shared_first([list(keys.scores or ()) for keys in self._stored_keys])
         if self.has_function:
             listed = (str(metric.metric or metric.name) for metric in self.listed)
             names += [name for name in listed if not self.family_of(name) and name != UNSCORED.name]
@@ -217,15 +212,25 @@ class Scores(Task):
         """Report every score, where only a call tells which a function has."""
         if not self.has_function:
             return []
-        return list(map(self._mean, _shared_first([list(own.arrays()) for own in ask()])))
+        return list(map(self._mean, shared_first([list(own.arrays()) for own in ask()])))
 
-    def _mean(self, name: str) -> Metric:
+    def direction(self, name: str) -> bool | None:
+        """Tell whether more of a score is better: as the spec says, or else by its names."""
         said = (
             metric.greater_is_better
             for metric in self.listed
             if name == (metric.metric or metric.name) and metric.greater_is_better is not None
         )
-        return mean_score(name, next(said, seems_greater_is_better(name)))
+        columns = [
+            column.removeprefix(f"{model} ")  # A column of scores in memory is named so.
+            for model, own in self.models.items()
+            if own.predictions
+            and (column := (ScoreKeys.of(own.predictions).scores or {}).get(name))
+        ]
+        return next(said, direction_of(name, columns))
+
+    def _mean(self, name: str) -> Metric:
+        return mean_score(name, self.direction(name))
 
     # Single rows
 
@@ -254,9 +259,3 @@ class Scores(Task):
         assert isinstance(predictions, ItemScores)
         means = {f"score_{name}": values for name, values in predictions.arrays().items()}
         return means | {"runs": np.asarray(predictions.runs)}
-
-
-def _shared_first(by_model: list[list[str]]) -> list[str]:
-    """List the scores' names, with those that every model has first, so that one of them ranks."""
-    names = dict.fromkeys(name for own in by_model for name in own)
-    return sorted(names, key=lambda name: not all(name in own for own in by_model))

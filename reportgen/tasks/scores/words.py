@@ -24,15 +24,29 @@ ANSWERS = {
     *("rationale", "explanation", "verdict", "model", "llm", "judge", "error"),
     *("pick", "picked", "selected"),
 }
-QUALITIES = {
-    *("score", "mark", "grade", "rating", "reward", "win", "preference", "quality", "judge"),
-    *("acc", "accuracy", "correct", "pass", "passed", "success", "resolved", "match", "em", "f1"),
-    *("bleu", "rouge", "helpfulness", "relevance", "faithfulness", "coherence", "correctness"),
+MARKS = {"score", "mark", "grade", "rating"}
+"""These say that a column is a score, but not of what."""
+GAINS = {
+    *("pass", "passed", "passes", "correct", "correctness", "success", "resolved", "solved", "win"),
+    *("acc", "accuracy", "precision", "recall", "match", "em", "auc", "mrr", "ndcg", "overlap"),
+    *("f", "bleu", "rouge", "chrf", "reward", "preference", "quality"),  # F1 has the word f.
+    *("helpfulness", "relevance", "faithfulness", "coherence", "safety", "throughput"),
 }
+COSTS = {
+    *("cost", "price", "usd", "eur", "dollar", "cent", "spend", "token", "energy", "memory"),
+    *("latency", "time", "duration", "runtime", "elapsed", "seconds", "sec", "ms", "ttft"),
+}
+FAULTS = {
+    *("error", "loss", "perplexity", "wer", "cer", "ter", "mae", "mse", "rmse", "brier"),
+    *("toxicity", "toxic", "hallucination", "hallucinated", "unsafe", "harmful", "violation"),
+    *("fail", "failed", "failure", "timeout", "retry", "exception", "crash", "crashed", "mistake"),
+    *("wrong", "incorrect"),
+}
+QUALITIES = MARKS | GAINS | {"judge"}
 OUTCOMES = QUALITIES | {
-    *("ok", "right", "wrong", "solved", "failed", "outcome", "status", "finish", "timeout"),
+    *("ok", "right", "wrong", "failed", "outcome", "status", "finish", "timeout"),
     *("latency", "elapsed", "runtime", "ttft", "ms", "cost", "usd", "cents", "logprob", "loss"),
-    *("perplexity", "confidence", "toxicity", "chrf", "f"),  # F1 has the word f.
+    *("perplexity", "confidence", "toxicity"),
     *("old", "new", "before", "after", "baseline", "candidate"),
 }
 """What a run gives, even if the spec does not report it."""
@@ -47,4 +61,8 @@ def words_of(name: str) -> list[str]:
 
 def has_word(name: str, words: set[str]) -> bool:
     """Tell whether a name has one of some words, or its plural."""
-    return any(word in words or word.removesuffix("s") in words for word in words_of(name))
+    return any(words & _singulars(word) for word in words_of(name))
+
+
+def _singulars(word: str) -> set[str]:
+    return {word, re.sub(r"(?<=..)s$", "", word), re.sub(r"ies$", "y", word)}

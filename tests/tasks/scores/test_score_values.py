@@ -88,17 +88,6 @@ def test_each_score_has_its_own_rule_for_what_is_unscored():
     }
 
 
-def test_costs_are_better_low_unless_the_spec_says_otherwise():
-    names = ["win", "cost_usd", "latencyMs", "tokens_per_second", "cost_per_item", "error_free"]
-    model = {"scores": dict.fromkeys(names, np.arange(20.0))}
-    guessed = evaluate(model).results.datasets["data"].metrics
-    lower = [name for name, info in guessed.items() if not info.greater_is_better]
-    assert lower == ["cost_usd", "latencyMs", "cost_per_item"]
-    metrics = [{"name": "win", "greater_is_better": False}]
-    said = evaluate(model, metrics=metrics).results.datasets["data"].metrics
-    assert not said["win"].greater_is_better
-
-
 def test_a_score_that_only_some_models_have_does_not_rank():
     marks = np.arange(30) % 5 + 1
     report = evaluate(

@@ -34,6 +34,7 @@ TITLES = {
     "tied_scores": "Tied scores",
     "unjudged_items": "Unjudged items",
     "unscored_items": "Unscored items",
+    "fewer_runs": "Fewer runs",
     "unstable_folds": "Unsteady scores",
     "weak_slice": "A weak spot",
     "wide_intervals": "Intervals too wide",

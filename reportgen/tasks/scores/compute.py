@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.analyses.base import Analysis, Output
 from reportgen.evaluation.common_rows import measure_on_common_rows
+from reportgen.evaluation.diff_sides import DiffSides
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.study import Study
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
@@ -25,7 +26,16 @@ from reportgen.stats.rounding import counts, floats, quantile_bounds, round_step
 from reportgen.tasks.scores.checks import check_directions, check_model, check_stored_scores
 from reportgen.tasks.scores.item_scores import ItemScores
 from reportgen.tasks.scores.metrics import UNSCORED, scores_of
-from reportgen.tasks.scores.results import Distributions, Duel, Duels, ItemCounts, Unscored
+from reportgen.tasks.scores.missing_runs import shortfall
+from reportgen.tasks.scores.results import (
+    Distributions,
+    Duel,
+    Duels,
+    FewerRuns,
+    ItemCounts,
+    RunChanges,
+    Unscored,
+)
 from reportgen.tasks.scores.words import COSTS, has_word
 
 _MOST_VALUES, _MOST_BINS = 12, 30
@@ -62,6 +72,9 @@ class ScoreAnalysis(Analysis):
         yield ItemCounts(
             fewest_runs=int(runs.min()) if len(runs) else 0,
             most_runs=int(runs.max(initial=0)),
+            items_run=len(runs),
+            runs=int(runs.sum()),
+            logged_runs=int(found.lines.sum()),
             unscored=dict(_unscored(found)),
         )
         distributions, bounds = {}, {}
@@ -85,6 +98,25 @@ class ScoreAnalysis(Analysis):
         yield Duels(head_to_head=duels, cost_metrics=costs)
         for name in scorings:
             yield from _unscored_finding(name, scorings, self.study.primary)
+            yield from _fewer_runs_finding(name, scorings)
+
+    @classmethod
+    def analyse_diff(cls, sides: DiffSides) -> Iterator[RunChanges]:
+        """Count the lost runs item by item, so that more runs of other items cannot hide them."""
+        by_totals = RunChanges.between(sides.matches).fewer_runs
+        found = {(own.dataset, own.model): own for own in by_totals}
+        for pair in (pair for pair in sides.row_pairs if pair.is_paired):
+            old, new = pair.old.models[pair.old_model].scored, pair.new.models[pair.model].scored
+            if isinstance(old, ItemScores) and isinstance(new, ItemScores):
+                dataset, lost = pair.new.dataset.name, shortfall(new.lines, old.lines)
+                found[dataset, pair.model] = FewerRuns(
+                    dataset=dataset,
+                    model=pair.model,
+                    runs=int(lost.sum()),
+                    unnoticed=int(shortfall(new.runs, old.lines).sum()),
+                    items=int(np.count_nonzero(lost)),
+                )
+        yield RunChanges(fewer_runs=[own for own in found.values() if own.runs])
 
     def describe_method(self) -> dict[str, str]:
         """Say how runs count, and which columns may be named."""
@@ -191,3 +223,20 @@ def _unscored_finding(
     if unscored.counted_as is not None:
         advice = f"Find out why, and check that {unscored.counted_as:g} is a fair score."
     yield Finding(code="unscored_items", model=model, message=message, advice=advice)
+
+
+def _fewer_runs_finding(model: str, scorings: Mapping[str, Scoring]) -> Iterator[Finding]:
+    """Point out a model whose items have unequal runs, and fewer than another model gave them."""
+    runs = scores_of(scorings[model]).runs
+    if len(np.unique(runs[runs > 0])) < 2:
+        return
+    by_other = {other: shortfall(runs, scores_of(own).runs) for other, own in scorings.items()}
+    other, lost = max(by_other.items(), key=lambda pair: pair[1].sum())
+    if (items := np.count_nonzero(lost)) >= _WORRYING_SHARE * len(runs):
+        yield Finding(
+            code="fewer_runs",
+            model=model,
+            message=f"On {items:,} of the {len(runs):,} items it has fewer runs than {other}, "
+            f"by {lost.sum():,} in all.",
+            advice="If failed runs leave no line, its scores are too good. Give it `runs`.",
+        )

@@ -34,6 +34,11 @@ class Marks(NamedTuple):
             values[is_filled], sizes[is_filled] = totals / lengths, lengths
         return cls(values, sizes if len(lists) else None)
 
+    def with_blanks(self, count: int) -> "Marks":
+        """Add so many runs without a score."""
+        sizes = None if self.sizes is None else np.append(self.sizes, np.ones(count))
+        return Marks(np.append(self.values, np.full(count, np.nan)), sizes)
+
 
 @dataclass(frozen=True)
 class Score:
@@ -64,6 +69,8 @@ class ItemScores(Predictions):
 
     runs: Array
     """How many runs each item has, scored or not; 0 for an item that the model's file lacks."""
+    lines: Array
+    """How many of those left a line."""
     scores: dict[str, Score] = field(default_factory=dict)
 
     def arrays(self) -> dict[str, Array]:
@@ -73,7 +80,7 @@ class ItemScores(Predictions):
     def take(self, which: Any) -> Self:
         """Pick some of the items."""
         scores = {name: score.take(which) for name, score in self.scores.items()}
-        return replace(self, runs=self.runs[which], scores=scores)
+        return replace(self, runs=self.runs[which], lines=self.lines[which], scores=scores)
 
     @property
     def outcomes(self) -> Array:
@@ -95,13 +102,27 @@ class Runs:
     name_run: Callable[[int], str]
     """Says where a run is, for a message."""
 
-    def averaged(self, marks: Mapping[str, Marks], rules: Rules) -> ItemScores:
-        """Average each item's runs, with an unscored one counted as the rules say."""
-        runs = np.bincount(self.items, minlength=self.count).astype(np.int32)
+    @property
+    def by_item(self) -> Array:
+        """Count each item's runs."""
+        return np.bincount(self.items, minlength=self.count).astype(np.int32)
+
+    def averaged(
+        self, marks: Mapping[str, Marks], rules: Rules, missing: Array | None = None
+    ) -> ItemScores:
+        """Average each item's runs, with an unscored one counted as the rules say.
+
+        `missing` counts each item's further runs, which left no line and so are unscored.
+        """
+        runs = self.by_item
+        if missing is not None and missing.any():
+            items = np.append(self.items, np.repeat(np.arange(self.count), missing))
+            padded = {name: own.with_blanks(missing.sum()) for name, own in marks.items()}
+            return replace(replace(self, items=items).averaged(padded, rules), lines=runs)
         scores = {
             name: self._score(name, own, runs, rule_for(rules, name)) for name, own in marks.items()
         }
-        return ItemScores(runs=runs, scores=scores)
+        return ItemScores(runs=runs, lines=runs, scores=scores)
 
     def _score(self, name: str, marks: Marks, runs: Array, rule: Rule | None) -> Score:
         values, is_blank = marks.values, np.isnan(marks.values)

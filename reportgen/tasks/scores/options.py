@@ -14,6 +14,7 @@ Rule = Literal["skip"] | float
 Rules = Rule | dict[Text, Rule] | None
 UNNAMED = "score"
 """The name of a score that comes without one."""
+_MOST_RUNS = 10_000
 _UNSCORED = "What an unscored item counts as: skip, or a number; or either, for each score."
 
 
@@ -40,6 +41,9 @@ class ScoreKeys(PredictionKeys):
     scores: _Columns | None = key("Each score's name to its column, or a list of columns.")
     run: Literal[True] | Text | None = key(
         "The column that numbers an item's repeated tries; true if no column does."
+    )
+    runs: Annotated[int, Field(ge=1, le=_MOST_RUNS)] | None = key(
+        "How many tries each item had. One that left no line is unscored."
     )
     where: dict[Text, Text] | None = key("Column to value: read only the lines that have these.")
     unscored: Rules = key(_UNSCORED)

@@ -16,6 +16,7 @@ from reportgen.models.stored.reading import StoredCells
 from reportgen.models.stored.row_pairing import ById, Join
 from reportgen.spec.schema import DatasetSpec
 from reportgen.tasks.scores.item_scores import ItemScores, Marks, Runs, unscored_hint
+from reportgen.tasks.scores.missing_runs import gaps_in_numbers
 from reportgen.tasks.scores.options import Rules, ScoreKeys, rule_for
 from reportgen.tasks.scores.public_columns import are_labels
 
@@ -143,7 +144,8 @@ class ByItem(Join):
 def read_scores(stored: StoredCells, rules: Rules) -> ItemScores:
     """Read a model's scores for some of a dataset's rows."""
     source, dataset, rows = stored.source, stored.dataset, stored.rows
-    columns = ScoreKeys.of(source.spec).scores or {}
+    keys = ScoreKeys.of(source.spec)
+    columns = keys.scores or {}
     if isinstance(join := source.join, ByItem):
         places = np.full(len(dataset.frame) + 1, -1)
         places[rows] = np.arange(len(rows))
@@ -153,12 +155,39 @@ def read_scores(stored: StoredCells, rules: Rules) -> ItemScores:
     else:
         lines, numbers = stored.positions, np.arange(len(rows))
         runs = Runs(numbers, len(rows), lambda run: stored.where(numbers == run))
-    is_absent = stored.positions < 0
-    if is_absent.any() and any(rule_for(rules, name) is None for name in columns):
-        raise Problem(
-            f"{source.file} is missing {is_absent.sum():,} of the {len(rows):,} items, such as "
-            f"that of {dataset.table.where(int(rows[is_absent.argmax()]))}.",
-            unscored_hint(),
-        )
+    is_absent, missing = stored.positions < 0, _missing_runs(runs, keys, source.frame, lines)
+    if any(rule_for(rules, name) is None for name in columns):
+        if is_absent.any():
+            raise Problem(
+                f"{source.file} is missing {is_absent.sum():,} of the {len(rows):,} items, such as "
+                f"that of {dataset.table.where(int(rows[is_absent.argmax()]))}.",
+                unscored_hint(),
+            )
+        if missing.any():
+            evidence = f"`runs: {keys.runs}`" if keys.runs else f"the gaps in '{keys.run}'"
+            other = "" if keys.runs else " If no run is missing, write `run: true`."
+            raise Problem(
+                f"By {evidence}, {source.file} is missing {missing.sum():,} of its runs. One is of "
+                f"the item in {runs.name_run(int((missing[runs.items] > 0).argmax()))}.",
+                unscored_hint() + other,
+            )
     marks = {name: Marks.of(source.frame[column].take(lines)) for name, column in columns.items()}
-    return runs.averaged(marks, rules)
+    return runs.averaged(marks, rules, missing)
+
+
+def _missing_runs(runs: Runs, keys: ScoreKeys, frame: pd.DataFrame, lines: Rows) -> Array:
+    """Count each item's runs that left no line. An item without any is unscored as a whole."""
+    if keys.runs is None:
+        if keys.run_column is None:
+            return np.zeros(runs.count, int)
+        return gaps_in_numbers(runs.items, frame[keys.run_column].take(lines), runs.count)
+    found = runs.by_item
+    if (is_over := found[runs.items] > keys.runs).any():
+        run = int(is_over.argmax())
+        raise Problem(
+            f"The item in {runs.name_run(run)} has {found[runs.items[run]]:,} runs, "
+            f"and `runs` is {keys.runs:,}.",
+            "Raise it, or remove it if items have different numbers of runs.",
+            ("runs",),
+        )
+    return np.where(found > 0, keys.runs - found, 0)

@@ -33,6 +33,10 @@ class ItemCounts(Part, frozen=True, kw_only=True):
 
     fewest_runs: int = 1
     most_runs: int = 1
+    items_run: int = 0
+    runs: int = 0
+    logged_runs: int = 0
+    """Those of all the runs that left a line."""
     unscored: dict[str, Unscored] = {}
     """By score, for those that some item lacks."""
 
@@ -136,3 +140,38 @@ def _changes(match: Match) -> Iterator[UnscoredChange]:
                     before=before.get(score),
                     after=after.get(score),
                 )
+
+
+class FewerRuns(Record, frozen=True, kw_only=True):
+    """Counts the runs that a model's items have lost."""
+
+    dataset: str
+    model: str
+    runs: int
+    unnoticed: int
+    """Those of them that do not count as unscored."""
+    items: int | None = None
+    """That have fewer; None without the rows, where only the totals are compared."""
+
+
+class RunChanges(DiffPart, frozen=True, kw_only=True):
+    """Lists the models whose items have fewer runs than before."""
+
+    fewer_runs: list[FewerRuns] = []
+
+    @classmethod
+    def between(cls, matches: Sequence[Match]) -> "RunChanges":
+        """Compare each model's runs with what the old version had for as many items."""
+        return cls(fewer_runs=list(filter(None, map(_fewer_runs, matches))))
+
+
+def _fewer_runs(match: Match) -> FewerRuns | None:
+    old, new, _ = match
+    if not (old and new and old.result.part(ItemCounts).items_run):
+        return None
+    before, after = (side.result.part(ItemCounts) for side in (old, new))
+    scale = after.items_run / before.items_run
+    if (runs := round(before.logged_runs * scale) - after.logged_runs) <= 0:
+        return None
+    unnoticed = min(runs, max(0, round(before.runs * scale) - after.runs))
+    return FewerRuns(dataset=new.dataset, model=new.name, runs=runs, unnoticed=unnoticed)

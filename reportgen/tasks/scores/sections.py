@@ -1,6 +1,6 @@
 """Places the tables and figures of scored items on the pages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -22,7 +22,15 @@ from reportgen.render.wording import counted, joined, percent
 from reportgen.results.notation import metric_places, mid_sentence
 from reportgen.tasks.scores.figures import cost_figure, distribution_figure
 from reportgen.tasks.scores.meanings import MEANINGS
-from reportgen.tasks.scores.results import Duel, Duels, ItemCounts, Unscored, UnscoredChanges
+from reportgen.tasks.scores.results import (
+    Duel,
+    Duels,
+    FewerRuns,
+    ItemCounts,
+    RunChanges,
+    Unscored,
+    UnscoredChanges,
+)
 
 _MOST_FIGURES = 3
 
@@ -86,11 +94,12 @@ class ScoreSections(TaskSections):
         return _spreads([old, new], new.model.dataset.data.metrics)[:_MOST_FIGURES]
 
     def diff_needs_care(self, view: DiffView) -> bool:
-        """Tell whether a model leaves more unscored than before."""
-        return any(change.has_risen for change in view.diff.part(UnscoredChanges).unscored)
+        """Tell whether a model leaves more unscored than before, or has fewer runs."""
+        has_risen = any(change.has_risen for change in view.diff.part(UnscoredChanges).unscored)
+        return has_risen or bool(view.diff.part(RunChanges).fewer_runs)
 
     def diff_sentences(self, view: DiffView) -> list[str]:
-        """Say which models leave more unscored than before, and which datasets lost items."""
+        """Say which models leave more unscored or lost runs, and which datasets lost items."""
         rises: dict[str, str] = {}
         for change in view.diff.part(UnscoredChanges).unscored:
             if change.has_risen and change.after:
@@ -100,6 +109,7 @@ class ScoreSections(TaskSections):
                     f"{_amount(change.after)}, {change.after.treatment}",
                 )
         sentences = [f"Unscored items rose for {joined(list(rises.values()), 3)}."] if rises else []
+        sentences += _lost_runs(view, view.diff.part(RunChanges).fewer_runs)
         return sentences + [
             f"The items of {lost.dataset} fell from {lost.before:,} to {lost.after:,}. If the "
             "others went unanswered, the new scores are too good."
@@ -131,6 +141,21 @@ _UNSCORED_CAPTION = "Items that lack a score in at least one run, with the share
 
 def _amount(unscored: Unscored | None) -> str:
     return f"{unscored.items:,} ({percent(unscored.share)})" if unscored else "none"
+
+
+def _lost_runs(view: DiffView, losses: Sequence[FewerRuns]) -> Iterator[str]:
+    clauses = [
+        f"{view.name(own)}, by {own.runs:,}"
+        + (f" on {counted(own.items, 'item')}" if own.items else "")
+        for own in losses
+    ]
+    if clauses:
+        yield f"Runs fell for {joined(clauses, 3)}."
+    if unnoticed := sum(own.unnoticed for own in losses):
+        yield (
+            f"The new scores ignore {unnoticed:,} of them, and are too good if those failed. "
+            "To count them as unscored, give the model `runs`."
+        )
 
 
 def _spreads(sides: Sequence[OverlaySide], metrics: Iterable[str]) -> list[Figure]:

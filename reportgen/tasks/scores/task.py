@@ -61,7 +61,7 @@ class Scores(Task):
     name = family = "scores"
     reads_every_column = True
     estimator_types = ()
-    prediction_keys = ("scores", "run", "where", "unscored")
+    prediction_keys = ("scores", "run", "runs", "where", "unscored")
     needs_target = False
     row_names = ("item", "items")
     metric_names = ()

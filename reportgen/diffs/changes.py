@@ -89,6 +89,10 @@ def _why_incomparable(match: Match, old: Measure, new: Measure) -> str | None:
             return f"the positive class changed from {before.positive} to {after.positive}"
     if old.info.definition != new.info.definition:
         return "the metric's definition changed"
+    if before is not after:  # The models of one report are compared as its spec defines them.
+        for part in match.new.result.parts:
+            if reason := part.why_incomparable(match.old, new.metric):
+                return reason
     scales = {side.data_arrays.scale_hashes.get(new.metric) for side in (match.old, match.new)}
     if before.fingerprint == after.fingerprint and len(scales) > 1:
         return "the history that scales the errors changed"

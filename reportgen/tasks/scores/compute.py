@@ -25,7 +25,7 @@ from reportgen.stats.metric import Metric, Scoring, Undefined
 from reportgen.stats.rounding import counts, floats, quantile_bounds, round_steps
 from reportgen.tasks.scores.checks import check_directions, check_model, check_stored_scores
 from reportgen.tasks.scores.item_scores import ItemScores
-from reportgen.tasks.scores.metrics import UNSCORED, scores_of
+from reportgen.tasks.scores.metrics import UNSCORED, ScoreMetric, score_name, scores_of
 from reportgen.tasks.scores.missing_runs import shortfall
 from reportgen.tasks.scores.results import (
     Distributions,
@@ -35,6 +35,8 @@ from reportgen.tasks.scores.results import (
     ItemCounts,
     RunChanges,
     Unscored,
+    UnscoredRule,
+    UnscoredRules,
 )
 from reportgen.tasks.scores.words import COSTS, has_word
 
@@ -77,6 +79,7 @@ class ScoreAnalysis(Analysis):
             logged_runs=int(found.lines.sum()),
             unscored=dict(_unscored(found)),
         )
+        yield UnscoredRules(unscored_rules=dict(_unscored_rules(model)))
         distributions, bounds = {}, {}
         for name, metric in self.study.metrics.items():
             values = _values(metric, model.scoring)
@@ -140,9 +143,23 @@ def _values(metric: Metric, scoring: Scoring) -> Array:
 def _unscored(found: ItemScores) -> Iterator[tuple[str, Unscored]]:
     for name, score in found.scores.items():
         if (shares := found.unscored(name)).any():
-            counted_as = None if score.rule is None or score.rule == "skip" else score.rule
             items, share = int(np.count_nonzero(shares)), rounded(float(shares.mean()))
-            yield name, Unscored(items=items, share=share, counted_as=counted_as)
+            yield name, Unscored(items=items, share=share, counted_as=score.counted_as)
+
+
+def _unscored_rules(model: EvaluatedModel) -> Iterator[tuple[str, UnscoredRule]]:
+    found = scores_of(model.scoring)
+    sets = [found, *(own for own in model.runs.external.values() if isinstance(own, ItemScores))]
+    for metric in (own for own in model.study.metrics.values() if isinstance(own, ScoreMetric)):
+        name = score_name(metric.score, found)
+        if name in found.scores and found.scores[name].rule is not None:
+            shares = np.concatenate([own.unscored(name) for own in sets if name in own.scores])
+            rule = UnscoredRule(
+                counted_as=found.scores[name].counted_as,
+                is_used=bool(shares.any()),
+                is_used_in_part=bool(((shares > 0) & (shares < 1)).any()),
+            )
+            yield metric.name, rule
 
 
 def _distribution(values: Array) -> Histogram:

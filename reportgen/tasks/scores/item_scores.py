@@ -57,6 +57,11 @@ class Score:
     is_pass_or_fail: bool
     """Every run scores 0 or 1."""
 
+    @property
+    def counted_as(self) -> float | None:
+        """Return the number that stands in for a missing score, if any does."""
+        return None if self.rule is None or self.rule == "skip" else self.rule
+
     def take(self, which: Any) -> "Score":
         """Pick some of the items."""
         sizes = None if self.sizes is None else self.sizes[which]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.diffs.records import DiffPart, Match
 from reportgen.results.arrays import Histogram, ModelArrays
+from reportgen.results.measures import ReportedModel
 from reportgen.results.parts import Part, Record
 from reportgen.results.types import DatasetResult, Estimate, ModelResult
 
@@ -39,6 +40,41 @@ class ItemCounts(Part, frozen=True, kw_only=True):
     """Those of all the runs that left a line."""
     unscored: dict[str, Unscored] = {}
     """By score, for those that some item lacks."""
+
+
+class UnscoredRule(Record, frozen=True, kw_only=True):
+    """Says what an unscored run counts as in one metric, and whether that matters."""
+
+    counted_as: float | None
+    """None if it is skipped."""
+    is_used: bool
+    """Some run is unscored, in any set."""
+    is_used_in_part: bool
+    """Some item has both scored and unscored runs."""
+
+
+class UnscoredRules(Part, frozen=True, kw_only=True):
+    """Holds a model's `unscored`, which is part of what its metrics mean."""
+
+    extends = ModelResult
+
+    unscored_rules: dict[str, UnscoredRule] = {}
+    """By metric, for those that have one."""
+
+    def why_incomparable(self, old: ReportedModel, metric: str) -> str | None:
+        """Refuse to take a change of the rule for a change of the model."""
+        before = old.result.part(UnscoredRules).unscored_rules.get(metric)
+        after = self.unscored_rules.get(metric)
+        if not (before and after) or before.counted_as == after.counted_as:
+            return None
+        # Items that the new side skips as a whole are left out of both.
+        matters = (
+            after.is_used_in_part if after.counted_as is None else before.is_used or after.is_used
+        )
+        was, now = (
+            "skip" if own.counted_as is None else f"{own.counted_as:g}" for own in (before, after)
+        )
+        return f"what an unscored item counts as changed from {was} to {now}" if matters else None
 
 
 class Distributions(Part, frozen=True, kw_only=True):

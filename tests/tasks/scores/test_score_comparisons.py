@@ -115,6 +115,56 @@ def test_a_rise_is_reported_where_unscored_items_count_as_a_number():
     assert diff.changes.delta.eq(0).all() and "Check before you merge" in diff.markdown()
 
 
+GAPPY = without(STEADY, *range(40))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ((0, GAPPY), (1, GAPPY), "incomparable"),
+        ((0, STEADY), (1, GAPPY), "incomparable"),
+        ((1, GAPPY), (0, STEADY), "incomparable"),
+        (("skip", GAPPY), (1, GAPPY), "incomparable"),
+        ((0, STEADY), (1, STEADY), "same"),
+        ((0, GAPPY), ("skip", GAPPY), "same"),
+        ((None, STEADY), (0, GAPPY), "worse"),
+    ],
+)
+def test_another_stand_in_is_another_metric_where_items_are_unscored(old, new, verdict):
+    old, new = (report_of(rule, NOT_WORSE, m=values) for rule, values in (old, new))
+    diff = reportgen.diff(old, new)
+    assert diff.changes.verdict.item() == verdict and diff.passed == (verdict == "same")
+    if verdict == "incomparable":
+        assert "what an unscored item counts as changed from" in diff.markdown()
+        assert stored_diff(old, new).changes[0].verdict == verdict
+
+
+@pytest.mark.parametrize("rule", [1, "skip"])
+def test_a_rule_for_some_of_an_items_runs_changes_only_the_metrics_of_its_score(rule):
+    log = pd.DataFrame({"item": np.arange(400) % 100, "win": GAPPY, "mark": without(EASE, 0)})
+    old, new = (
+        reportgen.evaluate(
+            {"scores": ["win", "mark"], "run": True, "unscored": {"win": own, "mark": 0}},
+            log,
+            id="item",
+            metrics=["win", "pass@2", "mark", "unscored"],
+            jobs=1,
+        )
+        for own in (0, rule)
+    )
+    verdicts = reportgen.diff(old, new).changes.verdict
+    assert verdicts.eq("incomparable").tolist() == [True, True, False, False]
+
+
+def test_the_models_of_one_report_may_have_different_rules():
+    models = {
+        name: {"scores": {"win": GAPPY}, "unscored": rule}
+        for name, rule in (("a", "skip"), ("b", 0))
+    }
+    gates = [NOT_WORSE[0] | {"model": "b", "against": "a"}]
+    assert reportgen.evaluate(models, ITEMS, gates=gates, jobs=1).gates.passed.item()
+
+
 def test_a_log_that_omits_its_hard_items_is_pointed_out():
     log = ITEMS.assign(win=STEADY)
     old, new = (

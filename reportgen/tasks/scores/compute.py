@@ -27,6 +27,7 @@ from reportgen.tasks.scores.checks import check_directions, check_model, check_s
 from reportgen.tasks.scores.item_scores import ItemScores
 from reportgen.tasks.scores.metrics import UNSCORED, ScoreMetric, score_name, scores_of
 from reportgen.tasks.scores.missing_runs import shortfall
+from reportgen.tasks.scores.public_columns import is_text
 from reportgen.tasks.scores.results import (
     Distributions,
     Duel,
@@ -124,11 +125,17 @@ class ScoreAnalysis(Analysis):
     def describe_method(self) -> dict[str, str]:
         """Say how runs count, and which columns may be named."""
         dataset = self.study.dataset
-        columns = ", ".join(dataset.task.public_columns(dataset)) or "none"
+        public = dataset.task.public_columns(dataset)
+        columns = f"These are searched for weak slices and shifts: {', '.join(public) or 'none'}."
+        private = (name for name in dataset.features if name not in public)
+        if texts := [name for name in private if is_text(dataset.frame[name])]:
+            columns += (
+                f" These hold text that may be prompts or answers, and are not: {', '.join(texts)}."
+                " To bring in one that holds categories, list it under slices."
+            )
         return {
             "Items": "Repeated runs of an item are averaged first, so each item counts once.",
-            "Columns": "Columns that look like prompts, answers or scores are not searched for "
-            f"weak slices and shifts. The others are: {columns}.",
+            "Columns": columns,
         }
 
 

@@ -1,20 +1,19 @@
 """Chooses the columns whose values a report may name, so that prompts and answers stay out."""
 
-import re
 from collections.abc import Iterable
 
 import pandas as pd
 
-from reportgen.data.columns import ID_NAME, MOST_CATEGORIES
+from reportgen.data.columns import ID_NAME
 from reportgen.data.dataset import Dataset
 from reportgen.data.labels import label_text
 from reportgen.tasks.scores.words import (
     ANSWERS,
     KINDS,
     OUTCOMES,
-    PROMPTS,
+    QUALIFIERS,
     SIZES,
-    has_word,
+    has_joined_word,
     words_of,
 )
 
@@ -24,8 +23,6 @@ _MOST_WORDS, _MOST_LETTERS = 6, 60
 _MOST_WORDS_UNASKED = 3
 """Of a category in a column that the spec does not name, where a short prompt might stand."""
 _COMPARED_ROWS = 2_000
-_NO_CATEGORY = re.compile(r"^\W*[A-Ja-j]\W*$|[?!@\n]|[.:]$|^[\[{]")
-"""The letter of a choice, a sentence, an address or a list."""
 
 
 def are_labels(texts: Iterable[str], most_words: int = _MOST_WORDS) -> bool:
@@ -38,13 +35,24 @@ def holds_prose(cells: pd.Series, most_words: int = _MOST_WORDS) -> bool:
     return cells.dtype.kind == "O" and not are_labels(map(str, cells.dropna().unique()), most_words)
 
 
+def is_text(cells: pd.Series) -> bool:
+    """Tell whether a column holds anything but numbers, flags or dates."""
+    if cells.dtype.kind in "iufbM":
+        return False
+    # Flags with gaps are held as text.
+    return not all(str(cell).lower() in ("true", "false") for cell in cells.dropna().unique())
+
+
 def describes_items(name: str, cells: pd.Series) -> bool:
     """Tell whether a column's name and values both say that it sorts items into kinds or sizes."""
     words = words_of(name)
-    known = KINDS | (SIZES if cells.dtype.kind in "iuf" else set())
-    return bool(words and words[-1] in known and not has_word(name, ANSWERS)) and (
-        not holds_prose(cells, _MOST_WORDS_UNASKED)
-    )
+    if not is_text(cells):
+        return bool(words) and words[-1] in KINDS | SIZES and not has_joined_word(name, ANSWERS)
+    if words[-1:] in (["name"], ["code"]):
+        words.pop()
+    # Any unknown word may make it an answer, as in detected_language.
+    is_known = bool(words) and words[-1] in KINDS and set(words) <= KINDS | QUALIFIERS
+    return is_known and not holds_prose(cells, _MOST_WORDS_UNASKED)
 
 
 def public_columns(dataset: Dataset, chosen: Iterable[str], outputs: Iterable[str]) -> list[str]:
@@ -57,9 +65,10 @@ def public_columns(dataset: Dataset, chosen: Iterable[str], outputs: Iterable[st
     answers = [
         name
         for name in frame
-        if has_word(name, ANSWERS) or any(words <= set(words_of(name)) for words in of_models)
+        if has_joined_word(name, ANSWERS)
+        or any(words <= set(words_of(name)) for words in of_models)
     ]
-    answer_texts = [_texts(first[name]) for name in answers if not has_word(name, OUTCOMES)]
+    answer_texts = [_texts(first[name]) for name in answers if not has_joined_word(name, OUTCOMES)]
     # All that the harness knows of an item is under `doc`.
     prefix = "doc." if set(frame) >= HARNESS_COLUMNS else ""
     unasked = [
@@ -76,22 +85,15 @@ def public_columns(dataset: Dataset, chosen: Iterable[str], outputs: Iterable[st
 
 
 def _is_plain(name: str, cells: pd.Series) -> bool:
-    """Tell whether a column holds numbers, dates or a few short categories, and no outcomes."""
-    if has_word(name, OUTCOMES) or ID_NAME.search(name):
-        return False
-    if cells.dtype.kind in "iufbM":
-        return True
-    if has_word(name, PROMPTS) or len(distinct := cells.dropna().unique()) > MOST_CATEGORIES:
-        return False
-    texts = list(map(str, distinct))
-    return are_labels(texts, _MOST_WORDS_UNASKED) and not any(map(_NO_CATEGORY.search, texts))
+    """Tell whether a column holds numbers or dates that are neither outcomes nor ids."""
+    return not (is_text(cells) or has_joined_word(name, OUTCOMES) or ID_NAME.search(name))
 
 
 def _repeats_answers(cells: pd.Series, answers: list[pd.Series]) -> bool:
     """Tell whether a column is one of answers under another name, as their values show."""
     if not answers or (texts := _texts(cells)).empty:
         return False
-    if cells.dtype.kind in "iufbM":  # Small numbers and flags are in many columns by chance.
+    if not is_text(cells):  # Small numbers and flags are in many columns by chance.
         return any(texts.equals(other) for other in answers)
     return any(texts.isin(other).mean() > 0.5 for other in answers)
 

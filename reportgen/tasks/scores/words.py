@@ -2,19 +2,28 @@
 
 import re
 
+ABOUT_ITEMS = ("doc", "metadata", "meta", "info", "attributes", "tags", "item", "example")
+"""The objects in which a log's lines describe their items."""
 KINDS = {
-    *("topic", "subject", "category", "subcategory", "domain", "source", "area", "field", "skill"),
-    *("language", "lang", "locale", "difficulty", "level", "tier", "type", "kind", "genre", "tag"),
-    *("task", "subtask", "suite", "benchmark", "dataset", "subset", "split", "section", "segment"),
-    *("group", "region", "country", "channel", "product", "plan", "format", "repo"),
+    *("topic", "subtopic", "subject", "category", "subcategory", "domain", "subdomain", "area"),
+    *("field", "subfield", "discipline", "skill", "capability", "genre", "type", "subtype", "kind"),
+    *("language", "lang", "locale", "dialect", "accent", "modality", "format", "tag", "repo"),
+    *("difficulty", "complexity", "level", "tier", "bucket", "band", "plan", "product", "tenant"),
+    *("subtask", "suite", "benchmark", "dataset", "corpus", "subset", "split", "section", "slice"),
+    *("group", "subgroup", "segment", "cohort", "persona", "audience", "age", "gender", "sex"),
+    *("region", "country", "continent", "market", "industry", "sector", "vertical", "jurisdiction"),
+    *("team", "department", "division", "channel", "device", "platform", "os", "browser"),
+    *("environment", "weekday", "month", "quarter", "season"),
 }
+"""These sort items. Intent is often the answer, and a source or a task the prompt."""
+QUALIFIERS = {
+    *ABOUT_ITEMS,
+    *("question", "prompt", "query", "input", "instruction", "problem", "task", "test", "case"),
+    *("document", "source", "data", "vars", "user", "customer", "account", "client", "speaker"),
+    *("sub", "main", "primary", "secondary", "high", "programming", "business", "sales", "length"),
+}
+"""These may stand before a kind, as in question_type, and leave it about the item."""
 SIZES = {*("length", "len", "size", "characters", "chars", "words", "tokens", "turns", "year")}
-PROMPTS = {
-    *("prompt", "question", "query", "instruction", "input", "context", "passage", "template"),
-    *("text", "sentence", "word", "phrase", "message", "content", "body", "title", "utterance"),
-    *("system", "user", "human", "request", "problem", "premise", "hypothesis", "ctx", "src"),
-    *("argument", "arg", "hint", "note", "comment", "code", "secret", "q"),
-}
 ANSWERS = {
     *("answer", "ans", "response", "resp", "reply", "completion", "output", "out", "generation"),
     *("generated", "prediction", "predicted", "pred", "guess", "said", "says", "got", "assistant"),
@@ -22,7 +31,7 @@ ANSWERS = {
     *("label", "truth", "gt", "actual", "y", "result", "choice", "chosen", "rejected", "option"),
     *("distractor", "ending", "extracted", "parsed", "translation", "summary", "reasoning"),
     *("rationale", "explanation", "verdict", "model", "llm", "judge", "error"),
-    *("pick", "picked", "selected"),
+    *("pick", "picked", "selected", "sampled"),
 }
 MARKS = {"score", "mark", "grade", "rating"}
 """These say that a column is a score, but not of what."""
@@ -50,8 +59,8 @@ OUTCOMES = QUALITIES | {
     *("old", "new", "before", "after", "baseline", "candidate"),
 }
 """What a run gives, even if the spec does not report it."""
-ABOUT_ITEMS = ("doc", "metadata", "meta", "info", "attributes", "tags", "item", "example")
-"""The objects in which a log's lines describe their items."""
+_SHORTEST_JOINED = 5
+"""Shorter words begin and end too many others by chance."""
 
 
 def words_of(name: str) -> list[str]:
@@ -62,6 +71,13 @@ def words_of(name: str) -> list[str]:
 def has_word(name: str, words: set[str]) -> bool:
     """Tell whether a name has one of some words, or its plural."""
     return any(words & _singulars(word) for word in words_of(name))
+
+
+def has_joined_word(name: str, words: set[str]) -> bool:
+    """Tell that too where the word is joined to another, as in groundtruth."""
+    long = tuple(word for word in words if len(word) >= _SHORTEST_JOINED)
+    forms = (form for word in words_of(name) for form in _singulars(word))
+    return any(form in words or form.startswith(long) or form.endswith(long) for form in forms)
 
 
 def _singulars(word: str) -> set[str]:

@@ -1,10 +1,12 @@
 """Which columns of scored items are searched for weak slices and shifts."""
 
+import gzip
 import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from support import save
 
 import reportgen
 
@@ -24,6 +26,9 @@ PLAIN = {
     "has_image": drawn(True, False),
     "prompt_length": random.integers(5, 90, COUNT),
     "question_type": drawn("open", "closed"),
+    "userDevice": drawn("phone", "desk"),
+    "country_code": drawn("NZ", "PE"),
+    "is_long": drawn(True, False, None),
 }
 KEY = random.integers(0, 4, COUNT)
 PRIVATE = {
@@ -31,7 +36,7 @@ PRIVATE = {
     "target": KEY,
     "cop": KEY,
     "doc.answerKey": drawn("north", "south"),
-    "direction": drawn("North", "South"),
+    "region": drawn("North", "South"),
     "filtered_resps": drawn("up", "down"),
     "letter": drawn("(A)", "(B)"),
     "asked": drawn("Why?", "How so?"),
@@ -40,7 +45,13 @@ PRIVATE = {
     "latency_ms": random.uniform(1, 9, COUNT),
     "account_id": drawn("u1", "u2"),
     "term": [f"w{number % 80}" for number in range(COUNT)],
+    **{name: random.integers(0, 9, COUNT) for name in ("groundtruth", "answerkey", "replies")},
 }
+UNKNOWN_TEXT = [
+    *("sampled", "groundtruth", "finalanswer", "modeloutput", "userinput", "replies", "queries"),
+    *("summaries", "grading.reason", "Antwort", "intent", "source", "task", "detected_language"),
+    *("grading.category", "language_prompt"),
+]
 
 
 def report_of(items, passed):
@@ -56,10 +67,25 @@ def test_plain_columns_are_compared_and_prompts_answers_and_scores_are_not():
     assert "legal" in old.discovered.description.item()
 
 
+def test_text_is_published_only_if_its_name_or_the_spec_says_that_it_sorts_items(project):
+    texts = {name: drawn(f"zebra{at}", f"zebra{at}x") for at, name in enumerate(UNKNOWN_TEXT)}
+    save(texts | {"topic": drawn("law", "art"), "mood": drawn("glum", "glad"), "ok": KEY > 0})
+    results = project.build(
+        "datasets: {d: {path: data.csv, slices: [mood]}}\nmodels: {m: {predictions: {scores: ok}}}"
+    )
+    written = b"".join(
+        gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        for path in Path("site").rglob("*.*")
+    )
+    assert b"glum" in written and b"zebra" not in written
+    said = results["datasets"]["d"]["method"]["Columns"]
+    assert "shifts: mood, topic." in said and f"are not: {', '.join(UNKNOWN_TEXT)}." in said
+
+
 def test_a_column_that_holds_sentences_on_either_side_is_not_searched():
     is_odd = np.arange(COUNT) % 2 == 1
-    old = report_of(pd.DataFrame({"extra": np.where(is_odd, "x1", "x2")}), np.ones(COUNT))
-    new = report_of(pd.DataFrame({"extra": np.where(is_odd, "No zebra!", "Fine.")}), ~is_odd)
+    old = report_of(pd.DataFrame({"topic": np.where(is_odd, "x1", "x2")}), np.ones(COUNT))
+    new = report_of(pd.DataFrame({"topic": np.where(is_odd, "It is no zebra!", "Fine.")}), ~is_odd)
     assert "zebra" not in reportgen.diff(old, new).html()
 
 

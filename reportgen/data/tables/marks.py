@@ -8,8 +8,8 @@ from reportgen.data.tables.raw import PADDING, all_true, any_true, is_text
 from reportgen.data.tables.source_column import CellError, SourceColumn, map_distinct
 
 MARK_WORDS = {
-    **dict.fromkeys(["true", "pass", "passed", "yes", "correct", "success", "win"], 1.0),
-    **dict.fromkeys(["false", "fail", "failed", "no", "incorrect", "failure", "loss"], 0.0),
+    **dict.fromkeys(["true", "pass", "passed", "yes", "correct", "c", "success", "win"], 1.0),
+    **dict.fromkeys(["false", "fail", "failed", "no", "incorrect", "i", "failure", "loss"], 0.0),
     **dict.fromkeys(["tie", "draw"], 0.5),
 }
 # A tie is written so that either decimal mark reads it.

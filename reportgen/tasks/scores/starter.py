@@ -1,9 +1,10 @@
 """Drafts a first spec for a log of scores, such as one of lm-evaluation-harness."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from reportgen.api.starter.base import InitRequest, SpecLines, Starter
@@ -13,18 +14,16 @@ from reportgen.api.starter.yaml_text import path_from, quoted, quoted_list
 from reportgen.data.labels import label_text
 from reportgen.data.tables import Roles, read_tables
 from reportgen.errors import ReportgenError, listed
+from reportgen.tasks.scores import log_layout
 from reportgen.tasks.scores.directions import direction_of, signs_in
 from reportgen.tasks.scores.metrics import shared_first
-from reportgen.tasks.scores.public_columns import HARNESS_COLUMNS, describes_items
+from reportgen.tasks.scores.missing_runs import gaps_in_numbers
+from reportgen.tasks.scores.public_columns import HARNESS_COLUMNS, describes_items, holds_prose
 from reportgen.tasks.scores.reading import FILTER
-from reportgen.tasks.scores.words import QUALITIES, has_word, words_of
+from reportgen.tasks.scores.words import QUALITIES, has_word
 
-_HARNESS_ID = "doc_id"
 _HARNESS_OWN = {*HARNESS_COLUMNS, "doc", "target", "arguments", FILTER, "metrics"}
-_ITEMS = {"item", "question", "problem", "example", "case", "idx"}
-_RUNS = {"run", "repeat", "rep", "trial", "attempt", "try", "epoch", "seed", "sample"}
-_MODELS = {"model", "system", "variant", "generator"}
-_MOST_MODELS, _MOST_SLICES = 30, 60
+_MOST_SLICES = 60
 
 
 class ScoreStarter(Starter):
@@ -42,7 +41,7 @@ class ScoreStarter(Starter):
         """Find the id, the runs and the scores by their names and values."""
         if request.target or request.positive or request.train:
             raise ReportgenError("Scored items have no target, and nothing is trained on them.")
-        frame, id_columns = request.frame, _id_columns(request.frame)
+        frame, id_columns = request.frame, log_layout.id_columns(request.frame)
         if request.models and not id_columns:
             raise ReportgenError(f"{request.path} has no column of ids on which to join the files.")
         logs = {path: request.read_file(path) for path in request.models}
@@ -70,43 +69,43 @@ class ScoreStarter(Starter):
         return SpecLines(
             title="Scored outputs",
             dataset=dataset,
-            comments=["Check this: these columns look like scores. The first ranks the models."],
+            comments=list(_comments(logs.values(), scores, bool(id_columns))),
             models=models,
             settings=_metric_lines(scores, logs.values()),
             gate=f"{{metric: {quoted(scores[0])}, not_worse: true}}",
         )
 
 
-def _named(frame: pd.DataFrame, words: set[str]) -> list[str]:
-    """List the columns whose name is one of some words, or that with `id` or the like after it."""
-    plain = {name: set(words_of(name)) - {"id", "index", "number", "name"} for name in frame}
-    return [name for name, own in plain.items() if len(own) == 1 and own <= words]
+def _comments(logs: Collection[pd.DataFrame], scores: list[str], has_id: bool) -> Iterator[str]:
+    """Say what to check, and what the spec leaves out."""
+    yield "Check this: these columns look like scores. The first ranks the models."
+    unread = {
+        name: None
+        for log in logs
+        for name in _named_like_scores(log)
+        if name not in scores and log[name].notna().any() and not holds_prose(log[name])
+    }
+    if unread:
+        yield f"Left out, as not all of their cells are scores: {quoted_list(unread)}."
+    if not has_id and (by := [name for log in logs for name in log_layout.model_columns(log)]):
+        yield f"All values of {quoted(by[0])} are pooled. To part them, add an `id` and `where`."
 
 
-def _id_columns(frame: pd.DataFrame) -> list[str]:
-    if set(frame) >= HARNESS_COLUMNS:
-        # A folder of logs numbers the items of each from 0.
-        lines = frame[[name for name in (_HARNESS_ID, FILTER) if name in frame]]
-        has_several = lines.duplicated().any() and "doc_hash" in frame
-        return [_HARNESS_ID, "doc_hash"] if has_several else [_HARNESS_ID]
-    others = {*_named(frame, _RUNS - {"sample"}), *_named(frame, _MODELS)}
-    ids = [*filter(NAMED_LIKE_AN_ID.search, frame), *_named(frame, _ITEMS)]
-    usable = [name for name in ids if name not in others and not frame[name].hasnans]
-    return sorted(usable, key=lambda name: -frame[name].nunique())[:1]
+def _named_like_scores(log: pd.DataFrame) -> list[str]:
+    if set(log) >= HARNESS_COLUMNS:
+        own = (name for name in log if name.partition(".")[0] not in _HARNESS_OWN)
+        return [name for name in own if "." not in name and not name.endswith("_hash")]
+    return [
+        name
+        for name in log
+        if not (NAMED_LIKE_AN_ID.search(name) or describes_items(name, log[name]))
+        and (has_word(name, QUALITIES) or signs_in(name))
+    ]
 
 
 def _score_columns(request: InitRequest, path: Path, log: pd.DataFrame) -> dict[str, bool]:
     """Find the columns of scores, the qualities before the costs, and tell if each has gaps."""
-    if set(log) >= HARNESS_COLUMNS:
-        own = (name for name in log if name.partition(".")[0] not in _HARNESS_OWN)
-        names = [name for name in own if "." not in name and not name.endswith("_hash")]
-    else:
-        names = [
-            name
-            for name in log
-            if not (NAMED_LIKE_AN_ID.search(name) or describes_items(name, log[name]))
-            and (has_word(name, QUALITIES) or signs_in(name))
-        ]
+    names = _named_like_scores(log)
     found = {}
     for name in sorted(names, key=lambda name: [True, None, False].index(direction_of(name))):
         cells = log[name]
@@ -150,34 +149,43 @@ def _model_lines(
     scores: dict[str, bool],
 ) -> list[str]:
     """Write a model for a log, or for each filter or model that it holds."""
-    by = [column for column in [FILTER, *_named(log, _MODELS)] if column in log and id_columns]
-    column = next((column for column in by if 2 <= log[column].nunique() <= _MOST_MODELS), None)
-    parts = log.groupby(column, sort=False) if column else [(None, log)]
+    by = log_layout.model_columns(log) if id_columns else []
+    parts = log.groupby(by, sort=False) if by else [((), log)]
     common = [] if path == request.path else [f"path: {path_from(request.out, path)}"]
     common.append(f"scores: {quoted_list(scores)}")
     lines = []
-    for value, part in parts:
-        keys, label = list(common), name
-        if column:
-            keys.append(f"where: {{{quoted(column)}: {quoted(label_text(value))}}}")
-            label = f"{name} {value}" if request.models else label_text(value)
-        lacks_items = False
+    for values, part in parts:
+        keys, label, texts = list(common), name, list(map(label_text, values))
+        if by:
+            pairs = (f"{quoted(own)}: {quoted(text)}" for own, text in zip(by, texts, strict=True))
+            keys.append(f"where: {{{', '.join(pairs)}}}")
+            label = " ".join([name, *texts] if request.models else texts)
+        lacks_lines = False
         if id_columns and set(id_columns) <= set(part):
-            runs = [
-                run for run in _named(part, _RUNS) if not part.duplicated([*id_columns, run]).any()
-            ]
-            if part.duplicated(id_columns).any():
-                keys.append(
-                    f"run: {quoted(runs[0]) if runs else 'true'}  # Check this: repeated tries."
-                )
+            run_lines, lacks_runs = _run_lines(part, id_columns)
+            keys += run_lines
             count, needed = (
                 len(rows.drop_duplicates(id_columns)) for rows in (part, request.frame)
             )
-            lacks_items = count < needed
-        if lacks_items or any(scores.values()):
+            lacks_lines = lacks_runs or count < needed
+        if lacks_lines or any(scores.values()):
             keys.append("unscored: skip  # Check this: or 0, if no score means that it failed.")
         lines += [f"{model_key(label)}:", "  predictions:", *(f"    {key}" for key in keys)]
     return lines
+
+
+def _run_lines(lines: pd.DataFrame, id_columns: list[str]) -> tuple[list[str], bool]:
+    """Write the keys for one model's repeated tries, and tell whether some left no line."""
+    items = lines.groupby(id_columns, dropna=False).ngroup().to_numpy()
+    counts = np.bincount(items)
+    if counts.max() == 1:
+        return [], False
+    column = log_layout.run_column(lines, id_columns)
+    keys = [f"run: {quoted(column) if column else 'true'}  # Check this: repeated tries."]
+    runs = f"runs: {counts.max()}  # If each item had so many. One that left no line is unscored."
+    has_gaps = column is not None and bool(gaps_in_numbers(items, lines[column], len(counts)).any())
+    # Unequal numbers of runs without a gap may be meant.
+    return [*keys, runs if has_gaps or counts.min() == counts.max() else f"# {runs}"], has_gaps
 
 
 def _names(paths: list[Path]) -> list[str]:

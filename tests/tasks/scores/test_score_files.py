@@ -63,6 +63,7 @@ def harness_log(path, right, filters=("none",)):
         "true|FALSE|True|N/A|TRUE",
         "pass| Fail |PASSED|n/a|1",
         "yes|no|yes|-|yes",
+        "C|I|c||C",
         "win|tie|tie|null|win",
         "100%|0%|100%|#N/A|100%",
         '"[True, True]"|[False, False]|[true, true]||[1, 1]'.replace('"', ""),
@@ -136,6 +137,62 @@ def test_init_finds_the_models_runs_and_gaps_of_a_long_table(project):
         "a": {"passed": 0.75, "latency": 1.5},
         "b": {"passed": 0.25, "latency": 5.5},
     }
+
+
+def first_spec(path="data.csv"):
+    return write_starter_spec(Path(path), None, task="scores")
+
+
+def test_init_takes_the_id_that_repeats_across_epochs(project):
+    lines = {
+        "sample_id": [f"u{line}" for line in range(6)],
+        "eval_id": "e1",
+        "id": [7, 7, 7, 8, 8, 8],
+        "epoch": [1, 2, 3] * 2,
+        "score_match": list("CICCII"),
+        "score_style": list("ABABAB"),
+    }
+    save(lines)
+    text = (path := first_spec()).read_text()
+    assert values(path) == {"data": {"score_match": 0.5}}
+    assert all(part in text for part in (" id: id ", " run: epoch ", "  runs: 3 "))
+    assert "not all of their cells are scores: [score_style]" in text
+
+
+@pytest.mark.parametrize("item", ["testIdx", "prompt"])
+def test_init_splits_a_log_by_its_providers(project, item):
+    lines = [
+        {"id": f"{name}{at}", item: at, "provider": {"id": name}, "success": at < right}
+        for at in range(10)
+        for name, right in (("x:big", 9), ("y:small", 5))
+    ]
+    project.write("log.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
+    path = first_spec("log.jsonl")
+    assert f" id: {item} " in path.read_text()
+    assert values(path) == {"x:big": {"success": 0.9}, "y:small": {"success": 0.5}}
+
+
+def test_init_splits_by_every_column_that_tells_models_apart(project):
+    names = {"model": list("aabb"), "model_name": list("AABB"), "provider": list("xyxy")}
+    save(names | {"id": 1, "score": [1, 2, 3, 4]})
+    found = {name: own["score"] for name, own in values(first_spec()).items()}
+    assert found == {"a x": 1, "a y": 2, "b x": 3, "b y": 4}
+
+
+def test_init_says_so_where_it_must_pool_models(project):
+    save({"model": list("aabb"), "passed": [1, 0, 1, 1]})
+    assert "All values of model are pooled" in first_spec().read_text()
+
+
+@pytest.mark.parametrize(
+    ("runs", "is_expected"), [([1, 2, 3, 1, 3], True), ([1, 2, 3, 1, 2], False)]
+)
+def test_init_expects_as_many_runs_of_each_item_only_where_there_is_a_gap(
+    project, runs, is_expected
+):
+    save({"id": [1, 1, 1, 2, 2], "run": runs, "passed": [1, 1, 1, 1, 0]})
+    assert values(path := first_spec()) == {"data": {"passed": 0.75}}
+    assert ("  runs: 3 " in path.read_text()) == is_expected
 
 
 def test_one_models_log_serves_as_the_dataset_and_another_lacks_an_item(project):

@@ -10,7 +10,7 @@ from reportgen.spec.rules import given, refuse
 from reportgen.spec.schema import DatasetSpec, ModelSpec
 from reportgen.spec.text import quoted
 from reportgen.stats.metric import Metric, Scoring, Undefined
-from reportgen.tasks.scores.metrics import TooFewRuns, scores_of
+from reportgen.tasks.scores.metrics import ScoreMetric, TooFewRuns, scores_of
 from reportgen.tasks.scores.options import ScoreKeys, rules_of
 
 
@@ -36,7 +36,11 @@ def check_model(model: ModelSpec, block: DatasetSpec, problems: Problems) -> Non
 
 def check_directions(study: Study) -> None:
     """Ask which way each reported score improves, where its names point both ways."""
-    unclear = [name for name, own in study.metrics.items() if own.greater_is_better is None]
+    unclear = [
+        name
+        for name, own in study.metrics.items()
+        if isinstance(own, ScoreMetric) and own.is_unclear
+    ]
     if not unclear:
         return
     entries = {name: quoted(name) for name in study.metrics}

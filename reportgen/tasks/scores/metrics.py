@@ -1,7 +1,7 @@
 """Defines the metrics of scored items: each score's mean, pass@k, and the share left unscored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
@@ -27,10 +27,12 @@ class ScoreMetric(Metric):
 
     score: str | None = None
     """None for a model's first score of which more is better."""
+    is_unclear: bool = False
+    """Nothing says which way it improves. That stops the build, if it is reported."""
 
     @classmethod
     def of(
-        cls, name: str, score: str | None, values: _Values, greater_is_better: bool | None = True
+        cls, name: str, score: str | None, values: _Values, greater_is_better: bool = True
     ) -> "ScoreMetric":
         """Make the mean of what one score gives for each item."""
         row_values = partial(_of_score, score, values)
@@ -50,10 +52,11 @@ def scores_of(scoring: Scoring) -> ItemScores:
     return scoring.predictions
 
 
-def mean_score(name: str, greater_is_better: bool | None) -> Metric:
+def mean_score(name: str, direction: bool | None) -> Metric:
     """Make the metric that averages one score over the items."""
-    metric = ScoreMetric.of(name, name, partial(_means, greater_is_better), greater_is_better)
-    return metric.renamed(name, f"Mean {name}")
+    is_gain = direction is not False
+    metric = ScoreMetric.of(name, name, partial(_means, is_gain), is_gain)
+    return replace(metric, is_unclear=direction is None).renamed(name, f"Mean {name}")
 
 
 def pass_at(count: int, score: str | None) -> Metric:
@@ -73,7 +76,7 @@ def _of_score(asked: str | None, values: _Values, scoring: Scoring) -> RowValues
     return values(name, found)
 
 
-def _means(greater_is_better: bool | None, name: str, found: ItemScores) -> RowValues:
+def _means(greater_is_better: bool, name: str, found: ItemScores) -> RowValues:
     score = found.scores[name]
     # A cost that happens to stay under 1 is no share.
     is_share = score.highest <= 1 and (greater_is_better or score.is_pass_or_fail)

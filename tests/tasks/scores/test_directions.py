@@ -50,8 +50,9 @@ def test_a_name_that_points_one_way_settles_it():
 @pytest.mark.parametrize("name", BOTH)
 def test_a_name_that_points_both_ways_is_asked_about(name):
     line = f"`metrics: [win, {{name: {name}, greater_is_better: ...}}]`"
-    with pytest.raises(reportgen.ReportgenError, match=re.escape(line)):
-        evaluated(["win", name])
+    with pytest.raises(reportgen.ReportgenError, match=re.escape(line)) as refusal:
+        evaluated(["win", name], gates=[{"metric": name, "not_worse": True}])
+    assert "mistakes" not in str(refusal.value)
 
 
 def test_the_spec_decides_and_an_unreported_score_needs_no_direction():

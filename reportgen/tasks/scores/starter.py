@@ -13,6 +13,7 @@ from reportgen.api.starter.draft import model_key
 from reportgen.api.starter.yaml_text import path_from, quoted, quoted_list
 from reportgen.data.labels import label_text
 from reportgen.data.tables import Roles, read_tables
+from reportgen.data.tables.marks import MARK_WORDS
 from reportgen.errors import ReportgenError, listed
 from reportgen.tasks.scores import log_layout
 from reportgen.tasks.scores.directions import direction_of, signs_in
@@ -82,7 +83,7 @@ def _comments(logs: Collection[pd.DataFrame], scores: list[str], has_id: bool) -
     unread = {
         name: None
         for log in logs
-        for name in _named_like_scores(log)
+        for name in _seeming_scores(log)
         if name not in scores and log[name].notna().any() and not holds_prose(log[name])
     }
     if unread:
@@ -91,21 +92,28 @@ def _comments(logs: Collection[pd.DataFrame], scores: list[str], has_id: bool) -
         yield f"All values of {quoted(by[0])} are pooled. To part them, add an `id` and `where`."
 
 
-def _named_like_scores(log: pd.DataFrame) -> list[str]:
+def _seeming_scores(log: pd.DataFrame) -> list[str]:
     if set(log) >= HARNESS_COLUMNS:
         own = (name for name in log if name.partition(".")[0] not in _HARNESS_OWN)
         return [name for name in own if "." not in name and not name.endswith("_hash")]
-    return [
+    names = [
         name
         for name in log
         if not (NAMED_LIKE_AN_ID.search(name) or describes_items(name, log[name]))
-        and (has_word(name, QUALITIES) or signs_in(name))
     ]
+    by_name = [name for name in names if has_word(name, QUALITIES) or signs_in(name)]
+    return by_name + [name for name in names if name not in by_name and _are_verdicts(log[name])]
+
+
+def _are_verdicts(cells: pd.Series) -> bool:
+    """Tell whether a column holds only words such as pass and fail, which no feature would."""
+    words = {str(cell).strip().lower() for cell in cells.dropna().head(1000)}
+    return bool(words) and words <= MARK_WORDS.keys() - {"true", "false", "yes", "no"}
 
 
 def _score_columns(request: InitRequest, path: Path, log: pd.DataFrame) -> dict[str, bool]:
     """Find the columns of scores, the qualities before the costs, and tell if each has gaps."""
-    names = _named_like_scores(log)
+    names = _seeming_scores(log)
     found = {}
     for name in sorted(names, key=lambda name: [True, None, False].index(direction_of(name))):
         cells = log[name]

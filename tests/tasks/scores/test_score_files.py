@@ -179,6 +179,11 @@ def test_init_splits_by_every_column_that_tells_models_apart(project):
     assert found == {"a x": 1, "a y": 2, "b x": 3, "b y": 4}
 
 
+def test_init_knows_a_score_by_its_words_and_ranks_by_it_before_a_cost(project):
+    save({"cents": [1, 3], "tests": ["pass", "fail"], "urgent": ["yes", "no"]})
+    assert list(values(first_spec())["data"].items()) == [("tests", 0.5), ("cents", 2)]
+
+
 def test_init_says_so_where_it_must_pool_models(project):
     save({"model": list("aabb"), "passed": [1, 0, 1, 1]})
     assert "All values of model are pooled" in first_spec().read_text()

@@ -12,6 +12,7 @@ _ITEMS = {"item", "question", "problem", "example", "case"}
 _RUNS = {"run", "repeat", "repetition", "rep", "trial", "attempt", "try", "epoch", "seed", "sample"}
 _MODELS = {"model", "system", "variant", "generator", "provider"}
 _NAMING = {"id", "idx", "index", "number", "name", "label"}
+_KEY_TYPES = ("integer", "floating", "string")
 _MOST_MODELS = 30
 _LINES_AN_ITEM = 1.5
 """A column that is not named like an id must repeat so often to be taken for one."""
@@ -53,6 +54,14 @@ def model_columns(log: pd.DataFrame) -> list[str]:
     return found
 
 
+def can_part_models(log: pd.DataFrame, ids: list[str]) -> bool:
+    """Tell whether a log has several models, and some item on which to compare them all."""
+    if not (ids and set(ids) <= set(log) and (by := model_columns(log))):
+        return False
+    models = log.groupby(by).ngroup()
+    return bool(models.groupby([log[name] for name in ids]).nunique().max() == models.nunique())
+
+
 def run_column(lines: pd.DataFrame, ids: list[str]) -> str | None:
     """Find the column that numbers each item's tries, in one model's lines."""
     names = [name for name in _named(lines, _RUNS) if _is_key(lines[name])]
@@ -66,8 +75,8 @@ def _is_named_like_an_id(name: str, log: pd.DataFrame) -> bool:
 
 
 def _is_key(cells: pd.Series) -> bool:
-    """Tell whether a column has a whole number or a text on every line."""
-    return not cells.hasnans and pd.api.types.infer_dtype(cells) in ("integer", "string")
+    """Tell whether a column has a number or a text on every line."""
+    return not cells.hasnans and pd.api.types.infer_dtype(cells) in _KEY_TYPES
 
 
 def _named(log: pd.DataFrame, words: set[str]) -> list[str]:

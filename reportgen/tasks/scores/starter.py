@@ -70,14 +70,14 @@ class ScoreStarter(Starter):
         return SpecLines(
             title="Scored outputs",
             dataset=dataset,
-            comments=list(_comments(logs.values(), scores, bool(id_columns))),
+            comments=list(_comments(logs.values(), scores, id_columns)),
             models=models,
             settings=_metric_lines(scores, logs.values()),
             gate=f"{{metric: {quoted(scores[0])}, not_worse: true}}",
         )
 
 
-def _comments(logs: Collection[pd.DataFrame], scores: list[str], has_id: bool) -> Iterator[str]:
+def _comments(logs: Collection[pd.DataFrame], scores: list[str], ids: list[str]) -> Iterator[str]:
     """Say what to check, and what the spec leaves out."""
     yield "Check this: these columns look like scores. The first ranks the models."
     unread = {
@@ -88,8 +88,9 @@ def _comments(logs: Collection[pd.DataFrame], scores: list[str], has_id: bool) -
     }
     if unread:
         yield f"Left out, as not all of their cells are scores: {quoted_list(unread)}."
-    if not has_id and (by := [name for log in logs for name in log_layout.model_columns(log)]):
-        yield f"All values of {quoted(by[0])} are pooled. To part them, add an `id` and `where`."
+    pooled = (log for log in logs if not log_layout.can_part_models(log, ids))
+    if by := [name for log in pooled for name in log_layout.model_columns(log)]:
+        yield f"All values of {quoted(by[0])} are pooled, as no id shows an item that they share."
 
 
 def _seeming_scores(log: pd.DataFrame) -> list[str]:
@@ -157,7 +158,7 @@ def _model_lines(
     scores: dict[str, bool],
 ) -> list[str]:
     """Write a model for a log, or for each filter or model that it holds."""
-    by = log_layout.model_columns(log) if id_columns else []
+    by = log_layout.model_columns(log) if log_layout.can_part_models(log, id_columns) else []
     parts = log.groupby(by, sort=False) if by else [((), log)]
     common = [] if path == request.path else [f"path: {path_from(request.out, path)}"]
     common.append(f"scores: {quoted_list(scores)}")

@@ -184,9 +184,12 @@ def test_init_knows_a_score_by_its_words_and_ranks_by_it_before_a_cost(project):
     assert list(values(first_spec())["data"].items()) == [("tests", 0.5), ("cents", 2)]
 
 
-def test_init_says_so_where_it_must_pool_models(project):
-    save({"model": list("aabb"), "passed": [1, 0, 1, 1]})
-    assert "All values of model are pooled" in first_spec().read_text()
+@pytest.mark.parametrize("ids", [{}, {"id": [1.1, 1.2, 2.1, 2.2]}])
+def test_init_pools_models_that_share_no_item_and_says_so(project, ids):
+    save({"model": list("aabb"), "passed": [1, 0, 1, 1]} | ids)
+    text = (path := first_spec()).read_text()
+    assert "All values of model are pooled" in text and (" id: id " in text) == bool(ids)
+    assert values(path) == {"data": {"passed": 0.75}}
 
 
 @pytest.mark.parametrize(

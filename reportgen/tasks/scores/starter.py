@@ -169,15 +169,18 @@ def _model_lines(
             pairs = (f"{quoted(own)}: {quoted(text)}" for own, text in zip(by, texts, strict=True))
             keys.append(f"where: {{{', '.join(pairs)}}}")
             label = " ".join([name, *texts] if request.models else texts)
-        lacks_lines = False
+        lacks_items = lacks_runs = False
         if id_columns and set(id_columns) <= set(part):
             run_lines, lacks_runs = _run_lines(part, id_columns)
             keys += run_lines
             count, needed = (
                 len(rows.drop_duplicates(id_columns)) for rows in (part, request.frame)
             )
-            lacks_lines = lacks_runs or count < needed
-        if lacks_lines or any(scores.values()):
+            lacks_items = count < needed
+        if lacks_runs:  # To skip them would favour the model that crashes most.
+            rules = (f"{quoted(own)}: {0 if direction_of(own) else 'skip'}" for own in scores)
+            keys.append(f"unscored: {{{', '.join(rules)}}}  # Check this: runs are missing.")
+        elif lacks_items or any(scores.values()):
             keys.append("unscored: skip  # Check this: or 0, if no score means that it failed.")
         lines += [f"{model_key(label)}:", "  predictions:", *(f"    {key}" for key in keys)]
     return lines

@@ -199,7 +199,8 @@ def test_init_expects_as_many_runs_of_each_item_only_where_there_is_a_gap(
     project, runs, is_expected
 ):
     save({"id": [1, 1, 1, 2, 2], "run": runs, "passed": [1, 1, 1, 1, 0]})
-    assert values(path := first_spec()) == {"data": {"passed": 0.75}}
+    second = 1 / 3 if is_expected else 1 / 2
+    assert values(path := first_spec())["data"]["passed"] == pytest.approx((1 + second) / 2)
     assert ("  runs: 3 " in path.read_text()) == is_expected
 
 

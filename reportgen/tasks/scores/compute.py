@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.analyses.base import Analysis, Output
 from reportgen.evaluation.common_rows import measure_on_common_rows
+from reportgen.evaluation.diff_sides import DiffSides
 from reportgen.evaluation.predicting.runs import ModelRuns
 from reportgen.evaluation.study import Study
 from reportgen.evaluation.summarising.model_summary import EvaluatedModel
@@ -22,10 +23,23 @@ from reportgen.spec.schema import Spec
 from reportgen.stats.comparisons import difference
 from reportgen.stats.metric import Metric, Scoring, Undefined
 from reportgen.stats.rounding import counts, floats, quantile_bounds, round_steps
-from reportgen.tasks.scores.checks import check_model, check_stored_scores
+from reportgen.tasks.scores.checks import check_directions, check_model, check_stored_scores
 from reportgen.tasks.scores.item_scores import ItemScores
-from reportgen.tasks.scores.metrics import UNSCORED, is_cost, scores_of
-from reportgen.tasks.scores.results import Distributions, Duel, Duels, ItemCounts, Unscored
+from reportgen.tasks.scores.metrics import UNSCORED, ScoreMetric, score_name, scores_of
+from reportgen.tasks.scores.missing_runs import shortfall
+from reportgen.tasks.scores.public_columns import is_text
+from reportgen.tasks.scores.results import (
+    Distributions,
+    Duel,
+    Duels,
+    FewerRuns,
+    ItemCounts,
+    RunChanges,
+    Unscored,
+    UnscoredRule,
+    UnscoredRules,
+)
+from reportgen.tasks.scores.words import COSTS, has_word
 
 _MOST_VALUES, _MOST_BINS = 12, 30
 _MOST_MODELS_FOR_ALL_PAIRS = 5
@@ -44,12 +58,13 @@ class ScoreAnalysis(Analysis):
                 refuse(model, ["unscored"], reason, problems.under("models", name))
 
     def check(self) -> None:
-        """Report mistakes in the models' keys and in their stored scores."""
+        """Report mistakes in the models' keys, the metrics and the stored scores."""
         study = self.study
         for model in study.models:
             if block := study.spec.block_of_model(model.name):
                 at = study.spec.key_of_model(model.name)
                 check_model(block, study.dataset.spec, study.problems.under(*at))
+        check_directions(study)
         if not study.problems:
             check_stored_scores(study)
 
@@ -60,8 +75,12 @@ class ScoreAnalysis(Analysis):
         yield ItemCounts(
             fewest_runs=int(runs.min()) if len(runs) else 0,
             most_runs=int(runs.max(initial=0)),
+            items_run=len(runs),
+            runs=int(runs.sum()),
+            logged_runs=int(found.lines.sum()),
             unscored=dict(_unscored(found)),
         )
+        yield UnscoredRules(unscored_rules=dict(_unscored_rules(model)))
         distributions, bounds = {}, {}
         for name, metric in self.study.metrics.items():
             values = _values(metric, model.scoring)
@@ -76,20 +95,47 @@ class ScoreAnalysis(Analysis):
         metrics = self.study.metrics
         duels = [duel for metric in metrics.values() for duel in _duels(metric, scorings)]
         costs = [
-            name for name, own in metrics.items() if is_cost(name) and not own.greater_is_better
+            name
+            for name, own in metrics.items()
+            if has_word(name, COSTS) and not own.greater_is_better
         ]
         yield Duels(head_to_head=duels, cost_metrics=costs)
         for name in scorings:
             yield from _unscored_finding(name, scorings, self.study.primary)
+            yield from _fewer_runs_finding(name, scorings)
+
+    @classmethod
+    def analyse_diff(cls, sides: DiffSides) -> Iterator[RunChanges]:
+        """Count the lost runs item by item, so that more runs of other items cannot hide them."""
+        by_totals = RunChanges.between(sides.matches).fewer_runs
+        found = {(own.dataset, own.model): own for own in by_totals}
+        for pair in (pair for pair in sides.row_pairs if pair.is_paired):
+            old, new = pair.old.models[pair.old_model].scored, pair.new.models[pair.model].scored
+            if isinstance(old, ItemScores) and isinstance(new, ItemScores):
+                dataset, lost = pair.new.dataset.name, shortfall(new.lines, old.lines)
+                found[dataset, pair.model] = FewerRuns(
+                    dataset=dataset,
+                    model=pair.model,
+                    runs=int(lost.sum()),
+                    unnoticed=int(shortfall(new.runs, old.lines).sum()),
+                    items=int(np.count_nonzero(lost)),
+                )
+        yield RunChanges(fewer_runs=[own for own in found.values() if own.runs])
 
     def describe_method(self) -> dict[str, str]:
         """Say how runs count, and which columns may be named."""
         dataset = self.study.dataset
-        columns = ", ".join(dataset.task.public_columns(dataset)) or "none"
+        public = dataset.task.public_columns(dataset)
+        columns = f"These are searched for weak slices and shifts: {', '.join(public) or 'none'}."
+        private = (name for name in dataset.features if name not in public)
+        if texts := [name for name in private if is_text(dataset.frame[name])]:
+            columns += (
+                f" These hold text that may be prompts or answers, and are not: {', '.join(texts)}."
+                " To bring in one that holds categories, list it under slices."
+            )
         return {
             "Items": "Repeated runs of an item are averaged first, so each item counts once.",
-            "Columns": "Columns that look like prompts, answers or scores are not searched for "
-            f"weak slices and shifts. The others are: {columns}.",
+            "Columns": columns,
         }
 
 
@@ -104,9 +150,23 @@ def _values(metric: Metric, scoring: Scoring) -> Array:
 def _unscored(found: ItemScores) -> Iterator[tuple[str, Unscored]]:
     for name, score in found.scores.items():
         if (shares := found.unscored(name)).any():
-            counted_as = None if score.rule is None or score.rule == "skip" else score.rule
             items, share = int(np.count_nonzero(shares)), rounded(float(shares.mean()))
-            yield name, Unscored(items=items, share=share, counted_as=counted_as)
+            yield name, Unscored(items=items, share=share, counted_as=score.counted_as)
+
+
+def _unscored_rules(model: EvaluatedModel) -> Iterator[tuple[str, UnscoredRule]]:
+    found = scores_of(model.scoring)
+    sets = [found, *(own for own in model.runs.external.values() if isinstance(own, ItemScores))]
+    for metric in (own for own in model.study.metrics.values() if isinstance(own, ScoreMetric)):
+        name = score_name(metric.score, found)
+        if name in found.scores and found.scores[name].rule is not None:
+            shares = np.concatenate([own.unscored(name) for own in sets if name in own.scores])
+            rule = UnscoredRule(
+                counted_as=found.scores[name].counted_as,
+                is_used=bool(shares.any()),
+                is_used_in_part=bool(((shares > 0) & (shares < 1)).any()),
+            )
+            yield metric.name, rule
 
 
 def _distribution(values: Array) -> Histogram:
@@ -187,3 +247,20 @@ def _unscored_finding(
     if unscored.counted_as is not None:
         advice = f"Find out why, and check that {unscored.counted_as:g} is a fair score."
     yield Finding(code="unscored_items", model=model, message=message, advice=advice)
+
+
+def _fewer_runs_finding(model: str, scorings: Mapping[str, Scoring]) -> Iterator[Finding]:
+    """Point out a model whose items have unequal runs, and fewer than another model gave them."""
+    runs = scores_of(scorings[model]).runs
+    if len(np.unique(runs[runs > 0])) < 2:
+        return
+    by_other = {other: shortfall(runs, scores_of(own).runs) for other, own in scorings.items()}
+    other, lost = max(by_other.items(), key=lambda pair: pair[1].sum())
+    if (items := np.count_nonzero(lost)) >= _WORRYING_SHARE * len(runs):
+        yield Finding(
+            code="fewer_runs",
+            model=model,
+            message=f"On {items:,} of the {len(runs):,} items it has fewer runs than {other}, "
+            f"by {lost.sum():,} in all.",
+            advice="If failed runs leave no line, its scores are too good. Give it `runs`.",
+        )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.diffs.records import DiffPart, Match
 from reportgen.results.arrays import Histogram, ModelArrays
+from reportgen.results.measures import ReportedModel
 from reportgen.results.parts import Part, Record
 from reportgen.results.types import DatasetResult, Estimate, ModelResult
 
@@ -33,8 +34,47 @@ class ItemCounts(Part, frozen=True, kw_only=True):
 
     fewest_runs: int = 1
     most_runs: int = 1
+    items_run: int = 0
+    runs: int = 0
+    logged_runs: int = 0
+    """Those of all the runs that left a line."""
     unscored: dict[str, Unscored] = {}
     """By score, for those that some item lacks."""
+
+
+class UnscoredRule(Record, frozen=True, kw_only=True):
+    """Says what an unscored run counts as in one metric, and whether that matters."""
+
+    counted_as: float | None
+    """None if it is skipped."""
+    is_used: bool
+    """Some run is unscored, in any set."""
+    is_used_in_part: bool
+    """Some item has both scored and unscored runs."""
+
+
+class UnscoredRules(Part, frozen=True, kw_only=True):
+    """Holds a model's `unscored`, which is part of what its metrics mean."""
+
+    extends = ModelResult
+
+    unscored_rules: dict[str, UnscoredRule] = {}
+    """By metric, for those that have one."""
+
+    def why_incomparable(self, old: ReportedModel, metric: str) -> str | None:
+        """Refuse to take a change of the rule for a change of the model."""
+        before = old.result.part(UnscoredRules).unscored_rules.get(metric)
+        after = self.unscored_rules.get(metric)
+        if not (before and after) or before.counted_as == after.counted_as:
+            return None
+        # Items that the new side skips as a whole are left out of both.
+        matters = (
+            after.is_used_in_part if after.counted_as is None else before.is_used or after.is_used
+        )
+        was, now = (
+            "skip" if own.counted_as is None else f"{own.counted_as:g}" for own in (before, after)
+        )
+        return f"what an unscored item counts as changed from {was} to {now}" if matters else None
 
 
 class Distributions(Part, frozen=True, kw_only=True):
@@ -136,3 +176,38 @@ def _changes(match: Match) -> Iterator[UnscoredChange]:
                     before=before.get(score),
                     after=after.get(score),
                 )
+
+
+class FewerRuns(Record, frozen=True, kw_only=True):
+    """Counts the runs that a model's items have lost."""
+
+    dataset: str
+    model: str
+    runs: int
+    unnoticed: int
+    """Those of them that do not count as unscored."""
+    items: int | None = None
+    """That have fewer; None without the rows, where only the totals are compared."""
+
+
+class RunChanges(DiffPart, frozen=True, kw_only=True):
+    """Lists the models whose items have fewer runs than before."""
+
+    fewer_runs: list[FewerRuns] = []
+
+    @classmethod
+    def between(cls, matches: Sequence[Match]) -> "RunChanges":
+        """Compare each model's runs with what the old version had for as many items."""
+        return cls(fewer_runs=list(filter(None, map(_fewer_runs, matches))))
+
+
+def _fewer_runs(match: Match) -> FewerRuns | None:
+    old, new, _ = match
+    if not (old and new and old.result.part(ItemCounts).items_run):
+        return None
+    before, after = (side.result.part(ItemCounts) for side in (old, new))
+    scale = after.items_run / before.items_run
+    if (runs := round(before.logged_runs * scale) - after.logged_runs) <= 0:
+        return None
+    unnoticed = min(runs, max(0, round(before.runs * scale) - after.runs))
+    return FewerRuns(dataset=new.dataset, model=new.name, runs=runs, unnoticed=unnoticed)

@@ -2,19 +2,28 @@
 
 import re
 
+ABOUT_ITEMS = ("doc", "metadata", "meta", "info", "attributes", "tags", "item", "example")
+"""The objects in which a log's lines describe their items."""
 KINDS = {
-    *("topic", "subject", "category", "subcategory", "domain", "source", "area", "field", "skill"),
-    *("language", "lang", "locale", "difficulty", "level", "tier", "type", "kind", "genre", "tag"),
-    *("task", "subtask", "suite", "benchmark", "dataset", "subset", "split", "section", "segment"),
-    *("group", "region", "country", "channel", "product", "plan", "format", "repo"),
+    *("topic", "subtopic", "subject", "category", "subcategory", "domain", "subdomain", "area"),
+    *("field", "subfield", "discipline", "skill", "capability", "genre", "type", "subtype", "kind"),
+    *("language", "lang", "locale", "dialect", "accent", "modality", "format", "tag", "repo"),
+    *("difficulty", "complexity", "level", "tier", "bucket", "band", "plan", "product", "tenant"),
+    *("subtask", "suite", "benchmark", "dataset", "corpus", "subset", "split", "section", "slice"),
+    *("group", "subgroup", "segment", "cohort", "persona", "audience", "age", "gender", "sex"),
+    *("region", "country", "continent", "market", "industry", "sector", "vertical", "jurisdiction"),
+    *("team", "department", "division", "channel", "device", "platform", "os", "browser"),
+    *("environment", "weekday", "month", "quarter", "season"),
 }
+"""These sort items. Intent is often the answer, and a source or a task the prompt."""
+QUALIFIERS = {
+    *ABOUT_ITEMS,
+    *("question", "prompt", "query", "input", "instruction", "problem", "task", "test", "case"),
+    *("document", "source", "data", "vars", "user", "customer", "account", "client", "speaker"),
+    *("sub", "main", "primary", "secondary", "high", "programming", "business", "sales", "length"),
+}
+"""These may stand before a kind, as in question_type, and leave it about the item."""
 SIZES = {*("length", "len", "size", "characters", "chars", "words", "tokens", "turns", "year")}
-PROMPTS = {
-    *("prompt", "question", "query", "instruction", "input", "context", "passage", "template"),
-    *("text", "sentence", "word", "phrase", "message", "content", "body", "title", "utterance"),
-    *("system", "user", "human", "request", "problem", "premise", "hypothesis", "ctx", "src"),
-    *("argument", "arg", "hint", "note", "comment", "code", "secret", "q"),
-}
 ANSWERS = {
     *("answer", "ans", "response", "resp", "reply", "completion", "output", "out", "generation"),
     *("generated", "prediction", "predicted", "pred", "guess", "said", "says", "got", "assistant"),
@@ -22,22 +31,36 @@ ANSWERS = {
     *("label", "truth", "gt", "actual", "y", "result", "choice", "chosen", "rejected", "option"),
     *("distractor", "ending", "extracted", "parsed", "translation", "summary", "reasoning"),
     *("rationale", "explanation", "verdict", "model", "llm", "judge", "error"),
-    *("pick", "picked", "selected"),
+    *("pick", "picked", "selected", "sampled"),
 }
-QUALITIES = {
-    *("score", "mark", "grade", "rating", "reward", "win", "preference", "quality", "judge"),
-    *("acc", "accuracy", "correct", "pass", "passed", "success", "resolved", "match", "em", "f1"),
-    *("bleu", "rouge", "helpfulness", "relevance", "faithfulness", "coherence", "correctness"),
+MARKS = {"score", "mark", "grade", "rating"}
+"""These say that a column is a score, but not of what."""
+GAINS = {
+    *("pass", "passed", "passes", "correct", "correctness", "success", "resolved", "solved", "win"),
+    *("acc", "accuracy", "precision", "recall", "match", "em", "auc", "mrr", "ndcg", "overlap"),
+    *("f", "bleu", "rouge", "chrf", "reward", "preference", "quality"),  # F1 has the word f.
+    *("helpfulness", "relevance", "faithfulness", "coherence", "safety", "throughput"),
 }
+COSTS = {
+    *("cost", "price", "usd", "eur", "dollar", "cent", "spend", "token", "energy", "memory"),
+    *("latency", "time", "duration", "runtime", "elapsed", "seconds", "sec", "ms", "ttft"),
+}
+FAULTS = {
+    *("error", "loss", "perplexity", "wer", "cer", "ter", "mae", "mse", "rmse", "brier"),
+    *("toxicity", "toxic", "hallucination", "hallucinated", "unsafe", "harmful", "violation"),
+    *("fail", "failed", "failure", "timeout", "retry", "exception", "crash", "crashed", "mistake"),
+    *("wrong", "incorrect"),
+}
+QUALITIES = MARKS | GAINS | {"judge"}
 OUTCOMES = QUALITIES | {
-    *("ok", "right", "wrong", "solved", "failed", "outcome", "status", "finish", "timeout"),
+    *("ok", "right", "wrong", "failed", "outcome", "status", "finish", "timeout"),
     *("latency", "elapsed", "runtime", "ttft", "ms", "cost", "usd", "cents", "logprob", "loss"),
-    *("perplexity", "confidence", "toxicity", "chrf", "f"),  # F1 has the word f.
+    *("perplexity", "confidence", "toxicity"),
     *("old", "new", "before", "after", "baseline", "candidate"),
 }
 """What a run gives, even if the spec does not report it."""
-ABOUT_ITEMS = ("doc", "metadata", "meta", "info", "attributes", "tags", "item", "example")
-"""The objects in which a log's lines describe their items."""
+_SHORTEST_JOINED = 5
+"""Shorter words begin and end too many others by chance."""
 
 
 def words_of(name: str) -> list[str]:
@@ -47,4 +70,15 @@ def words_of(name: str) -> list[str]:
 
 def has_word(name: str, words: set[str]) -> bool:
     """Tell whether a name has one of some words, or its plural."""
-    return any(word in words or word.removesuffix("s") in words for word in words_of(name))
+    return any(words & _singulars(word) for word in words_of(name))
+
+
+def has_joined_word(name: str, words: set[str]) -> bool:
+    """Tell that too where the word is joined to another, as in groundtruth."""
+    long = tuple(word for word in words if len(word) >= _SHORTEST_JOINED)
+    forms = (form for word in words_of(name) for form in _singulars(word))
+    return any(form in words or form.startswith(long) or form.endswith(long) for form in forms)
+
+
+def _singulars(word: str) -> set[str]:
+    return {word, re.sub(r"(?<=..)s$", "", word), re.sub(r"ies$", "y", word)}

@@ -134,3 +134,10 @@ def test_captions_of_very_unequal_series_whose_times_are_pooled():
     assert_tight_bound(most, errors, 0.9)
     totals = table.groupby("ds")[["m", "y"]].sum().mean()
     assert numbers_in(said["m/forecast_against_actual"]) == pytest.approx(totals.tolist(), rel=5e-3)
+
+
+def test_captions_of_a_target_far_from_zero():
+    y = 1e6 + np.random.default_rng(0).normal(0, 40, 600)
+    said = captions(reportgen.evaluate({"predicted": y + 1}, None, y, task="regression", jobs=1))
+    thirds = np.sort(y + 1).reshape(3, -1).mean(axis=1)[::2]
+    assert numbers_in(said["model/predictions"]) == pytest.approx(thirds.tolist(), abs=5)

@@ -120,7 +120,10 @@ def _in_outer_thirds(
         totals += parts @ values_of(block)
     # The rows at a cut share what is left of the third.
     means = (totals[::2] + totals[1::2] * (third - sizes[::2]) / sizes[1::2]) / third
-    return float(f"{means[0]:.4g}"), float(f"{means[1]:.4g}")
+    # Four digits, or more where those would hide the difference, as for a pressure in pascals.
+    apart = float(np.ptp(means) / (np.abs(means).max() or 1))
+    digits = 4 if apart < 1e-9 else max(4, 2 - floor(log10(apart)))
+    return float(f"{means[0]:.{digits}g}"), float(f"{means[1]:.{digits}g}")
 
 
 def _middle_nine_tenths(residuals: Array, weights: Array | None) -> tuple[float, float]:

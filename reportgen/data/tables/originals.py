@@ -66,6 +66,8 @@ class Original:
     """The type of each column that holds nothing else, and so needs no second reading."""
     decimal_marks: list[set[str]] = field(default_factory=list)
     """For each source, those that its first reading proved."""
+    offsets: dict[str, pd.Series | None] = field(default_factory=dict)
+    """The `utc_offsets` of each column that the roles call a local time."""
 
     @property
     def changed_files(self) -> list[PartFile]:

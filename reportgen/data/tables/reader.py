@@ -15,6 +15,7 @@ from reportgen.data.tables.formats import format_of, read_parts, refuse_unused_k
 from reportgen.data.tables.label_lists import label_lists
 from reportgen.data.tables.marks import holds_lists_of_marks, with_words_as_numbers
 from reportgen.data.tables.number_lists import holds_lists, number_lists
+from reportgen.data.tables.offsets import utc_offsets
 from reportgen.data.tables.originals import Original
 from reportgen.data.tables.parts import PartFile, parts_of, refuse_shared_parts, with_same_columns
 from reportgen.data.tables.raw import (
@@ -162,7 +163,11 @@ def _typed_cells(
         has_comma = options.decimal == "," if options.decimal else is_comma_proved
         sources = [(source, table.rows) for source, table in parts]
         plain = {} if options.missing else _plain_numbers(own)
-        original = Original(sources, options, roles, has_comma, plain, marks[start:end])
+        offsets = {
+            name: utc_offsets([places[name][at] for at in positions], rows)
+            for name in cells.keys() & roles.local_times
+        }
+        original = Original(sources, options, roles, has_comma, plain, marks[start:end], offsets)
         typed_tables.append(TypedCells(cells, rows, original, own[0].unread))
     return typed_tables
 

@@ -39,6 +39,8 @@ class Roles:
     verbatim: tuple[str, ...] = ()
     """A CSV's cells in these are first read as text, whatever their role."""
     times: tuple[str, ...] = ()
+    local_times: tuple[str, ...] = ()
+    """Those of the times whose offsets from UTC are kept, in `Original.offsets`."""
     ignored: tuple[str, ...] = ()
     only: tuple[str, ...] | None = None
     """When given, a column that is not named here or in another field is ignored."""

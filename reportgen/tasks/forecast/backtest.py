@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Dataset
-from reportgen.errors import Problem
 from reportgen.models.predictions import Array
+from reportgen.tasks.forecast.clocks import Times
 from reportgen.tasks.forecast.options import ForecastKeys
-from reportgen.tasks.forecast.timeline import Timeline, read_timeline, refuse_other_kind, time_text
+from reportgen.tasks.forecast.timeline import Timeline, read_timeline
 
 _MOST_SEASONS_BACK = 10
 
@@ -53,7 +53,7 @@ class Backtest:
         Both are NaN where no two known values lie a season apart.
         """
         timeline = self.timeline
-        before = timeline.at_steps(timeline.steps - self.season)
+        before = timeline.at_steps(timeline.steps - timeline.lag)
         changes = np.where(before >= 0, timeline.values - timeline.values[before], 0.0)
         parts = pd.DataFrame(
             {"size": np.abs(changes), "square": changes**2, "count": before >= 0}, copy=False
@@ -71,10 +71,10 @@ class Backtest:
         """Repeat the latest known value at each row's place in the season, or else the last one."""
         timeline, last = self.timeline, self.last_known[self.windows]
         steps = timeline.steps[timeline.of_rows]
-        wanted = steps + (timeline.steps[last] - steps) // self.season * self.season
+        wanted = steps + (timeline.steps[last] - steps) // timeline.lag * timeline.lag
         sources, missing = last.copy(), np.arange(len(last))
         for back in range(_MOST_SEASONS_BACK):
-            found = timeline.at_steps(wanted[missing] - back * self.season)
+            found = timeline.at_steps(wanted[missing] - back * timeline.lag)
             is_found = (found >= 0) & (timeline.series[found] == timeline.series[last[missing]])
             sources[missing[is_found]] = found[is_found]
             missing = missing[~is_found]
@@ -83,10 +83,10 @@ class Backtest:
 
 def _backtest(dataset: Dataset) -> Backtest:
     keys = ForecastKeys.of(dataset.spec)
-    timeline = read_timeline(dataset)
+    timeline, cutoffs = read_timeline(dataset)
     entries = timeline.of_rows
-    if keys.cutoff:
-        cutoff_codes, cutoffs = pd.factorize(_checked_cutoffs(dataset, keys.cutoff))
+    if cutoffs:
+        cutoff_codes = pd.factorize(cutoffs.values)[0]
     else:  # Each file holds one forecast of each series.
         starts = [part.start for part in dataset.table.parts]
         cutoff_codes = np.searchsorted(starts, np.arange(len(entries)), "right")
@@ -94,26 +94,12 @@ def _backtest(dataset: Dataset) -> Backtest:
     first = np.full(len(distinct), len(timeline.steps))
     np.minimum.at(first, windows, entries)
     origins, lead = timeline.places[first] - 1, np.ones(len(first), np.int64)
-    if keys.cutoff:
-        cutoffs = cutoffs[distinct % (len(entries) * 2)]
-        origins = np.searchsorted(timeline.moments, cutoffs, "right") - 1
-        lead = timeline.step.ahead(cutoffs, timeline.moments[timeline.places[first]])
-    horizons = timeline.steps[entries] + (lead - timeline.steps[first])[windows]
+    if cutoffs:
+        rows = np.empty_like(first)
+        rows[windows] = np.arange(len(windows))
+        times = Times(timeline.series[first], cutoffs.values[rows], cutoffs.offsets[rows])
+        origins = np.searchsorted(timeline.moments, times.values, "right") - 1
+        lead = timeline.step.ahead(times, timeline.times_of(first))
+    horizons = timeline.open_steps[entries] + (lead - timeline.open_steps[first])[windows]
     last_known = timeline.last_until(timeline.series[first], origins)
     return Backtest(timeline, keys.season or 1, windows, horizons, last_known)
-
-
-def _checked_cutoffs(dataset: Dataset, column: str) -> Array:
-    cells, times = dataset.frame[column], dataset.frame[dataset.spec.time]
-    refuse_other_kind(cells, f"'{column}'", times, "cutoff")
-    cutoffs = np.asarray(cells.to_numpy())
-    if (is_early := dataset.times <= cutoffs).any():
-        row = int(is_early.argmax())
-        raise Problem(
-            f"{dataset.table.where(row)}: the time {time_text(times.iloc[row])} is not after its "
-            f"cutoff, {time_text(cells.iloc[row])}.",
-            "A cutoff is the last time whose value the forecast knew. Leave out fitted values; "
-            "or, if the column holds the first time that was forecast, move it back a step.",
-            ("cutoff",),
-        )
-    return cutoffs

@@ -8,7 +8,7 @@ from reportgen.errors import Problem
 from reportgen.models.predictions import Array
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.options import ForecastKeys
-from reportgen.tasks.forecast.timeline import history_name, time_text
+from reportgen.tasks.forecast.time_columns import TimeColumn, history_name
 
 _UNSCALED = "Leave such series out, or choose `metrics` that need no scale, such as [wape, rmse]."
 
@@ -46,9 +46,8 @@ def _subject(dataset: Dataset, rows: Array) -> str:
     series = (
         f"the series '{label_text(first[keys.series].iloc[0])}'" if keys.series else "the series"
     )
-    if keys.cutoff:
-        until = f"up to the cutoff {time_text(first[keys.cutoff].iloc[0])}"
-    else:
-        until = f"before {time_text(first[dataset.spec.time].iloc[0])}"
+    column = dataset.frame[keys.cutoff or dataset.spec.time]
+    time = TimeColumn.of(column, dataset.table.parts, "", "").text(rows[0])
+    until = f"up to the cutoff {time}" if keys.cutoff else f"before {time}"
     others = len(np.unique(Backtest.of(dataset).series[rows])) - 1
     return f"{series} {until}" + (f" (and {others:,} more series)" if others else "")

@@ -24,12 +24,13 @@ def describe_backtest(study: Study, levels: Levels) -> dict[str, str]:
         forecasts.append("Times are not evenly spaced, so each one of a series counts as a step.")
     elif step.words:
         forecasts.append(f"A step is {'' if step.words[0].isdigit() else 'one '}{step.words}.")
-        forecasts += ["Weekdays and hours that never occur are skipped."] if step.skips else []
+        if step.calendars and not step.calendars.is_open.all():
+            forecasts.append("Weekdays and hours that a series seldom or never has are skipped.")
     if kinds & {*SCALED_NAMES, "smape"}:
         forecasts.append("Scaled errors and sMAPE count each forecast once; others pool the rows.")
     topics = {"Forecasts": " ".join(forecasts)}
     if keys.history:
-        lag = "one step" if backtest.season == 1 else f"a season of {backtest.season:,} steps"
+        lag = "one step" if backtest.season == 1 else f"a season of {_season_words(backtest)}"
         topics["History"] = (
             f"A scaled error is divided by the series' mean change over {lag}, and the naive "
             f"forecast repeats its last {'value' if backtest.season == 1 else 'season'}. Both use "
@@ -49,3 +50,11 @@ def describe_backtest(study: Study, levels: Levels) -> dict[str, str]:
                 "errors of others could be."
             )
     return topics
+
+
+def _season_words(backtest: Backtest) -> str:
+    steps, calendars = f"{backtest.season:,} steps", backtest.timeline.step.calendars
+    if calendars is None or not (count := calendars.weeks or calendars.days):
+        return steps
+    unit = "week" if calendars.weeks else "day"
+    return f"{steps} (one {unit})" if count == 1 else f"{steps} ({count:,} {unit}s)"

@@ -10,7 +10,7 @@ from reportgen.stats.rounding import optional
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.ranges import interval_of, levels_of
 from reportgen.tasks.forecast.results import Path
-from reportgen.tasks.forecast.timeline import time_text
+from reportgen.tasks.forecast.time_columns import time_text
 
 _MOST_POINTS = 250
 _LONG_GAP = 6
@@ -53,7 +53,7 @@ class PathLayout:
         self._points = np.searchsorted(used[starts], places, "right") - 1
         self._widths = np.diff(starts, append=len(used))
         moments = backtest.timeline.moments[used]
-        gaps = np.diff(backtest.timeline.step.place(moments))
+        gaps = backtest.timeline.gaps_before(entries[self._drawn])[used[1:]]
         is_long = gaps[starts[1:] - 1] > _LONG_GAP * np.median(gaps) if len(gaps) else []
         self._breaks = np.flatnonzero(is_long) + 1
         times = np.array([time_text(moment) for moment in moments[starts]], object)

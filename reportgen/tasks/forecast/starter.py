@@ -12,6 +12,7 @@ from reportgen.api.starter.base import InitRequest, SpecLines, Starter
 from reportgen.api.starter.draft import model_key
 from reportgen.api.starter.yaml_text import path_from, quoted, quoted_list
 from reportgen.errors import ReportgenError, listed
+from reportgen.tasks.forecast.clocks import Times
 from reportgen.tasks.forecast.steps import Steps
 
 _NAMES = {
@@ -183,6 +184,9 @@ def _season(times: pd.Series) -> int:
     moments = np.unique(times.dropna().to_numpy()) if times.dtype.kind in "Miuf" else np.empty(0)
     if len(moments) < 2:
         return 1
-    positions = np.arange(len(moments))
-    step = Steps.of(moments, positions[:-1], positions[1:])
-    return step.per_day if step.per_day > 1 else step.per_week or _SEASONS.get(step.words, 1)
+    zeros = np.zeros(len(moments), np.int64)
+    step = Steps.of(moments, Times(zeros, moments, zeros), np.ones(len(moments) - 1, bool))
+    if step.calendars is None:
+        return _SEASONS.get(step.words, 1)
+    per_day = step.calendars.day_lengths[0]
+    return per_day if per_day > 1 else step.calendars.per_week

@@ -63,7 +63,9 @@ class Forecasting(Task):
         """Read series as ids, and cutoffs as times."""
         keys = ForecastKeys.of(block)
         return Roles(
-            ids=tuple(filter(None, [keys.series])), times=tuple(filter(None, [keys.cutoff]))
+            ids=tuple(filter(None, [keys.series])),
+            times=tuple(filter(None, [keys.cutoff])),
+            local_times=tuple(filter(None, [block.time, keys.cutoff])),
         )
 
     def completed_block(self, block: DatasetSpec) -> DatasetSpec:

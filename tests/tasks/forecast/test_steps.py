@@ -4,7 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reportgen.tasks.forecast.clocks import Times
 from reportgen.tasks.forecast.steps import Steps
+
+
+def one_series(times):
+    zeros = np.zeros(len(times), np.int64)
+    return Times(zeros, np.asarray(times), zeros)
+
+
+def steps_of(moments):
+    return Steps.of(moments, one_series(moments), np.ones(len(moments) - 1, bool))
 
 
 def dates(freq, **options):
@@ -25,7 +35,10 @@ TIMES = {
     "days across a change of the clocks": dates("D", tz="Europe/London").tz_convert(None),
     "working days": dates("B"),
     "opening hours": HOURS[(HOURS.hour >= 9) & (HOURS.hour < 17) & (HOURS.day_of_week < 6)],
+    "working days in UTC": dates("B", tz="Europe/London").tz_convert(None),
     "weeks": dates("W"),
+    "half months' starts": dates("SMS"),
+    "half months' ends": dates("SME"),
     "months' starts": dates("MS"),
     "months' ends": dates("ME"),
     "quarters": dates("QS"),
@@ -40,23 +53,20 @@ TIMES = {
 def test_steps_are_counted_across_gaps(kind):
     times = np.asarray(TIMES[kind])
     kept = np.delete(np.arange(len(times)), [5, 17, 18, *range(100, 140)])
-    moments, positions = times[kept], np.arange(len(kept))
-    steps = Steps.of(moments, positions[:-1], positions[1:])
-    assert steps.between(moments, positions[:-1], positions[1:]).tolist() == np.diff(kept).tolist()
-    assert set(steps.ahead(times[:-1], times[1:])) == {1}
-    assert set(steps.ahead(times[:-3], times[3:])) == {3}
-    assert steps.skips == (kind in ("working days", "opening hours"))
+    steps = steps_of(times[kept])
+    assert steps.gaps(one_series(times[kept]), 1).steps.tolist() == np.diff(kept).tolist()
+    for lead in (1, 3):
+        assert set(steps.ahead(one_series(times[:-lead]), one_series(times[lead:]))) == {lead}
 
 
 def test_a_cutoff_may_lie_between_two_steps():
     moments = dates("B").to_numpy()
-    steps = Steps.of(moments, np.arange(399), np.arange(1, 400))
+    steps = steps_of(moments)
     cutoffs = pd.to_datetime(["2020-01-10 18:00", "2020-01-12 00:00"]).to_numpy()
     tuesday = np.full(2, np.datetime64("2020-01-14"))
-    assert steps.ahead(cutoffs, tuesday).tolist() == [2, 2]
+    assert steps.ahead(one_series(cutoffs), one_series(tuesday)).tolist() == [2, 2]
 
 
 def test_each_irregular_time_is_one_step():
     moments = np.random.default_rng(0).exponential(size=200).cumsum()
-    earlier, later = np.arange(199), np.arange(1, 200)
-    assert set(Steps.of(moments, earlier, later).between(moments, earlier, later)) == {1}
+    assert set(steps_of(moments).gaps(one_series(moments), 1).steps) == {1}

@@ -12,6 +12,7 @@ from reportgen.data.held import Held, HeldSparse, as_series, hold, is_sequence, 
 from reportgen.data.tables.label_lists import lists_as_text, marked_as_text
 from reportgen.errors import ReportgenError
 from reportgen.models.formats.base import real_names
+from reportgen.models.formats.label_scores import other_than_labels
 from reportgen.tasks.base import all_tasks
 
 
@@ -112,7 +113,8 @@ def _add_output(rows: GivenRows, values: Any, name: str, what: str) -> Any:
 
 def _by_row(values: Any) -> Any:
     """Turn scikit-learn's list of each label's probabilities into a column for each label."""
-    if isinstance(values, list) and values and all(np.ndim(each) == 2 for each in values[:1]):
+    is_list = isinstance(values, list) and values
+    if is_list and np.ndim(values[0]) == 2 and np.asarray(values[0]).dtype.kind in "iuf":
         # A label that was in no training row has the one column of its absence.
         return np.column_stack([each[:, 1:].sum(axis=1) for each in map(np.asarray, values)])
     return values
@@ -142,7 +144,12 @@ def _as_matrix(values: Any, what: str) -> Held | None:
     """Wrap values that have a column for each label; None if they are each row's own labels."""
     if not _has_lists(values):
         return hold(values, what)
-    first = next(iter(values := _cells(values)))
+    if shape := other_than_labels(values := list(_cells(values))):
+        raise ReportgenError(
+            f"{what} has {shape} for each row. Give each row's list of labels, or a DataFrame with "
+            "a column for each label."
+        )
+    first = values[0]
     if isinstance(first, set | frozenset) or not pd.api.types.is_list_like(first):
         return None
     try:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -51,14 +53,31 @@ def labels_from_result(result: Any) -> LabelAnswers:
         if output.dtype.kind in "fb" or (output.dtype.kind in "iu" and output.max() <= 1):
             return from_matrix(output)
     cells = list(np.ravel(result) if hasattr(result, "columns") else result)
+    if shape := other_than_labels(cells):
+        raise FormatError(f"It returned {shape} for each row.", hint)
     lists = [cell for cell in cells if isinstance(cell, (list, tuple, np.ndarray))]
     if any(isinstance(item, (float, np.floating)) and item % 1 for cell in lists for item in cell):
         if len(lists) < len(cells) or len(set(map(len, lists))) > 1:
             raise FormatError("Its lists of scores differ in length.", hint)
         return from_matrix(np.array(lists, float))
-    if any(isinstance(cell, dict) for cell in cells):
-        raise FormatError("It returned a mapping for each row.", hint)
     return LabelAnswers(cells=cells)
+
+
+def other_than_labels(cells: Sequence[Any]) -> str | None:
+    """Name what rows hold, if going through a row would not give its labels or scores in order."""
+    kinds = set(map(type, cells))
+    if any(issubclass(kind, (Mapping, np.void)) or hasattr(kind, "_fields") for kind in kinds):
+        return "a mapping"
+    series = {kind for kind in kinds if hasattr(kind, "iloc")}
+    if any(isinstance(key, str) for cell in cells if type(cell) in series for key in cell.index):
+        return "a mapping"
+    lists = set(filter(_is_container, kinds))
+    items = chain.from_iterable(cell for cell in cells if type(cell) in lists)
+    return "nested lists or mappings" if any(map(_is_container, set(map(type, items)))) else None
+
+
+def _is_container(kind: type) -> bool:
+    return hasattr(kind, "__len__") and not issubclass(kind, (str, bytes))
 
 
 def dense(output: Any) -> Any:

@@ -74,7 +74,7 @@ def answer_findings(model: EvaluatedModel) -> Iterator[Finding]:
             f"It gives {np.count_nonzero(unknown):,} of the {len(unknown):,} rows a label that the "
             "target never has. Each counts as wrongly added, in every figure but those by label.",
             "If such a label means one of the target's, map it in the model's `labels`; if it is "
-            "a label of its own, list it in the dataset's `classes`.",
+            "a label of its own, add it to the dataset's `classes: {LABEL: NAME}`.",
         )
     counts = Tally.of(scoring).by_label
     rows = counts.actual[0] * scoring.sample.rows_per_weight

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import product, takewhile
+from string import digits
 from typing import Any, Self
 
 import numpy as np
@@ -105,7 +106,7 @@ def by_position(width: int, labels: Labels, meanings: Mapping[str, str]) -> Arra
     raise Problem(
         f"It has {width:,} outputs for a row, and the target has {count:,} labels: "
         f"{listed(labels.sources)}.",
-        "List any that the rows lack in the dataset's `classes`, or give the model "
+        "Add any that the rows lack to the dataset's `classes: {LABEL: NAME}`, or give the model "
         "`labels: {0: LABEL, 1: LABEL, ...}` with every output.",
     )
 
@@ -113,45 +114,75 @@ def by_position(width: int, labels: Labels, meanings: Mapping[str, str]) -> Arra
 def by_name(
     names: Sequence[Any], labels: Labels, meanings: Mapping[str, str], is_ordered: bool
 ) -> Array:
-    """Place named outputs, such as pred_spam for spam. Failing that, go by any order they have."""
+    """Place named outputs, such as pred_spam for spam. A list may also just number them."""
     texts = [label_text(name) for name in names]
     places = _found(texts, labels, meanings)
-    if (places < 0).all():
-        bare = replace(labels, indices={text: at for at, text in enumerate(_bare(labels.sources))})
-        stripped = _bare(texts)
-        places = max(
-            _found(stripped, labels, meanings),
-            _found(stripped, bare, {}),
-            key=lambda found: (found >= 0).sum(),
-        )
-        is_numbered = stripped in (
-            [str(at + start) for at in range(len(texts))] for start in (0, 1)
-        )
-        if is_ordered and ((places < 0).all() or (is_numbered and len(texts) == len(labels.names))):
+    if (places >= 0).any():
+        _refuse_other_vocabulary(texts, places, labels)
+        return places
+    bare = replace(labels, indices={text: at for at, text in enumerate(_bare(labels.sources))})
+    stripped, numbers = _bare(texts), _numbers(texts)
+    places = max(
+        _found(stripped, labels, meanings),
+        _found(stripped, bare, {}),
+        key=lambda found: (found >= 0).sum(),
+    )
+    if is_ordered and numbers and numbers == sorted(numbers):
+        is_count = len(texts) == len(labels.names) >= numbers[-1]
+        if is_count or ((places < 0).all() and numbers[-1] <= len(texts)):
             return by_position(len(texts), labels, meanings)
+    if (places < 0).any():
+        places = _within_words(texts, labels, meanings, otherwise=places)
+    if is_ordered and (places < 0).all():
+        raise Problem(
+            f"Its columns ({listed(texts, 3)}) do not say which of the target's labels "
+            f"({listed(labels.sources, 3)}) each is for.",
+            "In place of the list, write {LABEL: COLUMN, ...}.",
+        )
     _refuse_other_vocabulary(texts, places, labels)
     return places
 
 
+def _shared_ends(names: Sequence[str]) -> tuple[str, str]:
+    """Give the letters with which all the names start, and, backwards, those that end them all."""
+
+    def shared_start(texts: Sequence[str]) -> str:
+        pairs = zip(min(texts), max(texts), strict=False)
+        return "".join(letter for letter, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+    return shared_start(names), shared_start([name[::-1] for name in names])
+
+
 def _bare(names: Sequence[str]) -> list[str]:
     """Remove the words with which all the names start, and those with which they all end."""
-
-    def shared_words(texts: list[str]) -> int:
-        pairs = takewhile(
-            lambda pair: pair[0] == pair[1], zip(min(texts), max(texts), strict=False)
-        )
-        shared = "".join(letter for letter, _ in pairs)
-        return max(map(shared.rfind, "_ .-:")) + 1
-
-    start, end = shared_words(list(names)), shared_words([name[::-1] for name in names])
+    start, end = (max(map(shared.rfind, "_ .-:")) + 1 for shared in _shared_ends(names))
     return [name[start : len(name) - end] for name in names]
+
+
+def _numbers(names: Sequence[str]) -> list[int] | None:
+    """Read names that differ only in a number, such as p0 and p1."""
+    start, end = (len(shared.rstrip(digits)) for shared in _shared_ends(names))
+    middles = [name[start : len(name) - end] for name in names]
+    return list(map(int, middles)) if all(map(str.isdecimal, middles)) else None
+
+
+def _within_words(
+    names: Sequence[str], labels: Labels, meanings: Mapping[str, str], otherwise: Array
+) -> Array:
+    """Place names such as probSpam or P(spam), if that pairs off all of them or all the labels."""
+    for start, end in product(*(range(len(shared) + 1) for shared in _shared_ends(names))):
+        places = _found([name[start : len(name) - end] for name in names], labels, meanings)
+        if len(set(places[places >= 0])) == min(len(names), len(labels.names)):
+            return places
+    return otherwise
 
 
 def _found(texts: list[str], labels: Labels, meanings: Mapping[str, str]) -> Array:
     """Find the label that each text means, or -1."""
     for meant in meanings.values():
         if labels.find_named(meant) is None:
-            hint = f"{did_you_mean(meant, labels.names)} Or list it in the dataset's `classes`."
+            hint = did_you_mean(meant, labels.names)
+            hint += " Or add it to the dataset's `classes: {LABEL: NAME}`."
             raise Problem(f"The target has no label '{meant}'.", hint)
     meant_texts = [meanings.get(text, text) for text in texts]
     places = np.array(classes_meant(meant_texts, labels, keeps_case=False), int)

@@ -138,7 +138,7 @@ def _check_labels(known: list[str], target: str, block: DatasetSpec) -> None:
         held = f"only the label {listed(known)}" if known else "no label"
         raise Problem(
             f"The target '{target}' has {held}.",
-            "To score such a batch, list all the labels in `classes`.",
+            "To score such a batch, name all the labels in `classes: {LABEL: NAME, ...}`.",
             _AT,
         )
     by_case: dict[str, str] = {}

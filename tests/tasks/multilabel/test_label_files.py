@@ -1,7 +1,9 @@
 """Labels in files, as people save them."""
 
 import json
+from collections import Counter, namedtuple
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ from label_data import (
 )
 from sklearn import metrics as sk
 
+import reportgen
 from reportgen import ReportgenError
 
 _, Y, P = labelled_rows(60)
@@ -110,6 +113,72 @@ def test_scores_in_columns_lists_and_files_of_their_own():
     }
     for at in range(len(forms)):
         assert figures_of(report, f"m{at}") == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("names", "form"),
+    [
+        (NAMES, "prob{}"),
+        (NAMES, "P({})"),
+        (NAMES, "{}Score"),
+        (["sad", "sick", "sour", "sweet"], "is{}"),
+        (NUMBERS, "p{}"),
+        (range(4), "p{}"),
+    ],
+)
+def test_listed_columns_go_by_their_names_in_any_order(names, form):
+    columns = [form.format(name) for name in names]
+    save({"y": as_lists(Y, names)} | dict(zip(columns, P.T, strict=True)))
+    listed = json.dumps(columns[1:] + columns[:1])
+    report = evaluated(DATASET, f"model: {{predictions: {{probabilities: {listed}}}}}")
+    assert figures_of(report) == EXPECTED
+
+
+@pytest.mark.parametrize("columns", [["z", "w", "sf", "a"], ["p0", "p1", "p3", "p2"]])
+def test_listed_columns_that_name_no_label_need_their_labels_said(columns):
+    save({"y": as_lists(Y)} | dict(zip(columns, P.T[::-1], strict=True)))
+    model = "model: {predictions: {probabilities: %s}}"
+    with pytest.raises(ReportgenError, match="do not say which of the target's labels"):
+        evaluated(DATASET, model % columns)
+    by_label = dict(zip(NAMES[::-1], columns, strict=True))
+    assert figures_of(evaluated(DATASET, model % by_label)) == EXPECTED
+
+
+Row = namedtuple("Row", "zen war sci_fi art")
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        dict,
+        Counter,
+        MappingProxyType,
+        pd.Series,
+        dict.items,
+        lambda row: Row(*row.values()),
+        lambda row: list(row.items()),
+        lambda row: [{"label": label, "score": score} for label, score in row.items()],
+    ],
+)
+def test_values_by_label_are_not_taken_for_a_rows_labels(hold):
+    rows = [hold(dict(zip(NAMES[::-1], marks[::-1].tolist(), strict=True))) for marks in Y]
+    X, sets = pd.DataFrame({"x": range(60)}), as_lists(Y)
+    for model, y in (
+        ({"predicted": rows}, sets),
+        ({"probabilities": rows}, sets),
+        ({"predicted": sets}, rows),
+        (lambda X: rows[: len(X)], sets),
+    ):
+        with pytest.raises(ReportgenError, match=r"mappings? for each row"):
+            reportgen.evaluate(model, X, y, jobs=1)
+
+
+@pytest.mark.parametrize(
+    "hold", [set, tuple, np.array, pd.Series, lambda row: dict.fromkeys(row).keys()]
+)
+def test_any_plain_container_holds_a_rows_labels(hold):
+    y, given = ([hold(row) for row in as_lists(marks)] for marks in (Y, GIVEN))
+    assert figures_of(reportgen.evaluate({"predicted": given}, None, y, jobs=1)) == EXPECTED
 
 
 def test_a_file_of_answers_alone_has_empty_lines_for_no_label():

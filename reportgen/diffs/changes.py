@@ -91,11 +91,8 @@ def _why_incomparable(match: Match, old: Measure, new: Measure) -> str | None:
         return "the metric's definition changed"
     if before is not after:  # The models of one report are compared as its spec defines them.
         for part in match.new.result.parts:
-            if reason := part.why_incomparable(match.old, new.metric):
+            if reason := part.why_incomparable(match.old, match.new, new.metric):
                 return reason
-    scales = {side.data_arrays.scale_hashes.get(new.metric) for side in (match.old, match.new)}
-    if before.fingerprint == after.fingerprint and len(scales) > 1:
-        return "the history that scales the errors changed"
     return None
 
 

@@ -107,7 +107,5 @@ class DatasetArrays(Extensible, frozen=True, kw_only=True):
     folds: FoldPicture | None = None
     external_fingerprints: dict[str, str] = {}
     """For each external set, what the dataset's `fingerprint` is for the scored rows."""
-    scale_hashes: dict[str, str] = {}
-    """For each metric of scaled errors, a keyed hash of the scored rows' scales."""
     folds_fingerprint: str | None = None
     """The same as `fingerprint` for the folds, where they add to few test rows."""

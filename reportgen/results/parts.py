@@ -49,7 +49,9 @@ class Part(Record, frozen=True, kw_only=True):
         """List what diffs, gates and DataFrames can use of a part that extends `ModelResult`."""
         return ()
 
-    def why_incomparable(self, old: "ReportedModel", metric: str) -> str | None:
+    def why_incomparable(
+        self, old: "ReportedModel", new: "ReportedModel", metric: str
+    ) -> str | None:
         """For such a part: say why a metric no longer means what it did in an old version."""
         return None
 

@@ -189,8 +189,6 @@ class Metric:
     no_interval: str | None = None
     definition: str | None = None
     """What it computes, where its name does not settle that."""
-    scales: Callable[[Sample], Array] | None = None
-    """For a scaled error: what each row's is divided by. A diff must know when that changed."""
     ideal: float | None = None
     """Its best value, where that is no extreme."""
     step: Callable[[Scoring], float] | None = None

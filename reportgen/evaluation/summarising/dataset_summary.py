@@ -80,13 +80,6 @@ def summarise_dataset(study: Study, runs: Mapping[str, ModelRuns]) -> Work[Datas
                 if sample.resampling
             },
             folds_fingerprint=folds_fingerprint(study),
-            scale_hashes={
-                name: digest(study.resampling.key, metric.scales(study.scored).astype("<f4").data)[
-                    :12
-                ]
-                for name, metric in study.metrics.items()
-                if metric.scales
-            },
             parts=Parts.of(DatasetArrays, output),
         ),
     )

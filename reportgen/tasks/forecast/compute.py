@@ -20,6 +20,7 @@ from reportgen.tasks.forecast import findings, metrics
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.breakdowns import Breakdown, by_horizon
 from reportgen.tasks.forecast.checks import check_history
+from reportgen.tasks.forecast.history_hashes import history_hashes
 from reportgen.tasks.forecast.method import describe_backtest
 from reportgen.tasks.forecast.options import ForecastKeys
 from reportgen.tasks.forecast.paths import PathLayout
@@ -29,6 +30,7 @@ from reportgen.tasks.forecast.results import (
     BacktestShape,
     ForecastArrays,
     ForecastResults,
+    HistoryArrays,
     IntervalScore,
     QuantileScore,
     SeriesArrays,
@@ -60,11 +62,7 @@ class ForecastAnalysis(Analysis):
             self._is_sound = True
             if ForecastKeys.of(dataset.spec).history:
                 rows = np.concatenate([study.layout.scored, *study.layout.external.values()])
-                kinds = map(metrics.kind_of, study.metrics.values())
-                scaled = next(
-                    (kind.upper() for kind in kinds if kind in metrics.SCALED_NAMES), None
-                )
-                check_history(dataset, rows, scaled)
+                check_history(dataset, rows, next(map(str.upper, self._scaled.values()), None))
 
     def measure_requests(self) -> Iterator[MeasureRequest]:
         """Ask for the coverage at each level, and for the metrics at each horizon."""
@@ -82,6 +80,9 @@ class ForecastAnalysis(Analysis):
         _ = self._layout, self._series.naive  # Made once, before the models are forked.
         yield from findings.conflicting_actuals(self.study)
         yield SeriesArrays(series_rows=self._series.untested_rows())
+        if self._scaled:
+            hashes = history_hashes(self.study.scored)
+            yield HistoryArrays(scaled_metrics=list(self._scaled), history_hashes=hashes)
         yield BacktestResults(
             backtest=BacktestShape(
                 series=len(self._series.every.names),
@@ -164,6 +165,12 @@ class ForecastAnalysis(Analysis):
     def _levels(self) -> Levels:
         levels: Levels = getattr(self.study.dataset.task, "levels")  # noqa: B009
         return levels
+
+    @property
+    def _scaled(self) -> dict[str, str]:
+        """Give the kind of each metric that the history scales."""
+        kinds = {name: metrics.kind_of(metric) for name, metric in self.study.metrics.items()}
+        return {name: kind for name, kind in kinds.items() if kind in metrics.SCALED_NAMES}
 
     @property
     def _shows_rows(self) -> bool:

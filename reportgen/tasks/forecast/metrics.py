@@ -15,7 +15,6 @@ from reportgen.errors import Problem
 from reportgen.models.predictions import Array
 from reportgen.stats.metric import Losses, Metric, Scoring, Undefined, all_rows, mean_of
 from reportgen.stats.metric_families import MetricFamily, MetricRequest
-from reportgen.stats.sample import Sample
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.large_series import highest_ratio
 from reportgen.tasks.forecast.options import ForecastKeys
@@ -138,17 +137,10 @@ SMAPE, BIAS = _for_series(regression.SMAPE), _for_series(regression.BIAS)
 POINT_METRICS = list(map(_for_series, regression.REGRESSION_METRICS))
 
 
-def _scales(sample: Sample) -> Array:
-    backtest = Backtest.of(sample.dataset)
-    return np.asarray(backtest.scales[0][backtest.windows[sample.rows]])
-
-
 def _scaled_metric(name: str, label: str, losses: Losses, season: int, level: str = "") -> Metric:
     definition = f"{name} {level}with a season of {season}"
     compute = _mean_by_forecast(losses)
-    return Metric(
-        name, label, compute, False, bounds=(0, inf), definition=definition, scales=_scales
-    )
+    return Metric(name, label, compute, False, bounds=(0, inf), definition=definition)
 
 
 def mase(season: int) -> Metric:

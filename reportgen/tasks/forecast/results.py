@@ -96,6 +96,14 @@ class ForecastResults(Part, frozen=True, kw_only=True):
                     subset.metrics, resamples.get(value, {}), scope, subset.rows
                 )
 
+    def why_incomparable(self, old: ReportedModel, new: ReportedModel, metric: str) -> str | None:
+        """Refuse to take a change of the history for a change of a scaled error."""
+        before, after = (side.data_arrays.part(HistoryArrays) for side in (old, new))
+        was, now = before.history_hashes, after.history_hashes
+        if metric in after.scaled_metrics and any(was[key] != now[key] for key in was.keys() & now):
+            return "the history that scales the errors changed"
+        return None
+
 
 class Path(Record, frozen=True, kw_only=True):
     """Holds actual and forecast values over time. None stands for a long time without any."""
@@ -143,6 +151,15 @@ class SeriesArrays(Part, frozen=True, kw_only=True):
     extends = DatasetArrays
 
     series_rows: dict[str, int] = {}
+
+
+class HistoryArrays(Part, frozen=True, kw_only=True):
+    """Lets a diff tell whether the history that scales some metrics has changed."""
+
+    extends = DatasetArrays
+
+    scaled_metrics: list[str] = []
+    history_hashes: dict[str, str] = {}
 
 
 class ShownSeries(Part, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """Joins a backtest's actual values with those of its history, by series and time."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -59,9 +60,12 @@ class Timeline:
 
     def last_until(self, series: Array, places: Array) -> Array:
         """Find each of some series' last entry up to a moment, with -1 where there is none."""
-        keys = self.series * len(self.moments) + self.places
-        found = np.searchsorted(keys, series * len(self.moments) + places, "right") - 1
+        found = np.searchsorted(self._keys, series * len(self.moments) + places, "right") - 1
         return np.where((found >= 0) & (self.series[found] == series), found, -1)
+
+    @cached_property
+    def _keys(self) -> Array:
+        return np.asarray(self.series * len(self.moments) + self.places)
 
     def gaps_before(self, entries: Array) -> Array:
         """Measure, by moment, the steps since the last of some sorted entries of the backtest."""

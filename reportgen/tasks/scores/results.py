@@ -61,7 +61,7 @@ class UnscoredRules(Part, frozen=True, kw_only=True):
     unscored_rules: dict[str, UnscoredRule] = {}
     """By metric, for those that have one."""
 
-    def why_incomparable(self, old: ReportedModel, metric: str) -> str | None:
+    def why_incomparable(self, old: ReportedModel, new: ReportedModel, metric: str) -> str | None:
         """Refuse to take a change of the rule for a change of the model."""
         before = old.result.part(UnscoredRules).unscored_rules.get(metric)
         after = self.unscored_rules.get(metric)

@@ -100,6 +100,38 @@ def test_another_history_does_not_pass_for_a_better_model():
         ]
 
 
+@pytest.mark.parametrize(
+    ("cutoffs", "series", "keys"),
+    [
+        ([59, 63, 67], range(12), {}),
+        ([63, 67], range(12), {}),
+        ([71, 75], range(12), {}),
+        ([59, 63, 67], range(1, 13), {}),
+        ([75], range(12), {"cutoff": None}),
+    ],
+)
+def test_a_history_that_changed_is_told_from_one_that_grew(cutoffs, series, keys):
+    table, whole = backtest(series=13, cutoffs=range(59, 76, 4))
+
+    def report(cutoffs, series, history):
+        is_kept = table.cutoff.isin(cutoffs) & table.unique_id.str[1:].astype(int).isin(series)
+        return evaluated(table[is_kept], history[history.ds <= max(cutoffs)], **keys)
+
+    old = report([63] if keys else [59, 63], range(12), whole)
+    histories = {
+        "grown": whole,
+        "rescaled": whole.assign(y=whole.y.mask(whole.ds < 30, whole.y * 2)),
+        "shortened": whole[whole.ds >= 10],
+    }
+    if series == range(12):
+        is_revised = (whole.unique_id == "s05") & (whole.ds == 40)
+        histories["revised"] = whole.assign(y=whole.y.mask(is_revised, 0))
+    for name, history in histories.items():
+        changes = reportgen.diff(old, report(cutoffs, series, history)).diff.changes
+        refused = {change.metric for change in changes if change.verdict == "incomparable"}
+        assert refused == (set() if name == "grown" else {"mase"}), name
+
+
 def test_a_weak_slice_is_discovered():
     table, whole = backtest(series=40)
     table["offer"] = table.index * 7 % 11

@@ -24,10 +24,12 @@ def check_history(dataset: Dataset, rows: Rows, scaled: str | None) -> None:
         raise Problem(message, hint, ("history",))
     scales, season = backtest.scales[0][windows], backtest.season
     if scaled and (is_short := np.isnan(scales)).any():
+        step = backtest.timeline.step.words
         raise Problem(
-            f"The history is too short for {_subject(dataset, rows[is_short])}: {scaled} needs "
-            f"two values that are {season:,} {'step' if season == 1 else 'steps'} apart.",
-            f"Check `season`. {_UNSCALED}",
+            f"The history is too short or too sparse for {_subject(dataset, rows[is_short])}: "
+            f"{scaled} needs two values that are {season:,} {'step' if season == 1 else 'steps'} "
+            f"apart{step and f' (one step: {step})'}.",
+            f"Check `season`, and give series with longer steps their own dataset. {_UNSCALED}",
             ("history",),
         )
     if scaled and (is_constant := scales == 0).any():

@@ -10,7 +10,7 @@ import pandas as pd
 from reportgen.api.starter.base import InitRequest, SpecLines, Starter
 from reportgen.api.starter.draft import model_key
 from reportgen.api.starter.yaml_text import path_from, quoted, quoted_list
-from reportgen.data.tables.content import unpacked_name
+from reportgen.data.tables.content import read_content, unpacked_name
 from reportgen.data.tables.trec import fields_in_line
 from reportgen.errors import ReportgenError, did_you_mean, listed
 from reportgen.spec.read_options import ReadSpec
@@ -152,6 +152,13 @@ def _given_models(request: InitRequest, query: str, item: str | None) -> list[st
     return list(lines.values())
 
 
+def _is_table(path: Path) -> bool:
+    """Tell a run from a model. XGBoost saves JSON too, and starts it with its one large key."""
+    if (suffix := unpacked_name(path).suffix.lower()) != ".json":
+        return suffix in _TABLE_SUFFIXES
+    return b'"learner"' not in read_content(path, str(path))[:100]
+
+
 def _source(request: InitRequest, path: Path, query: str, item: str | None) -> str:
     """Write the inside of a model's block: a run in TREC's format or in a table, or a model."""
     where = path_from(request.out, path)
@@ -161,7 +168,7 @@ def _source(request: InitRequest, path: Path, query: str, item: str | None) -> s
         if fields != 6:
             raise ReportgenError(f"{path} holds judgements, not a run.")
         return f"predictions: {{path: {where}, read: {{format: trec}}, score: score}}"
-    if unpacked_name(path).suffix.lower() not in _TABLE_SUFFIXES:
+    if not _is_table(path):
         return f"file: {where}"
     run = replace(request, read=ReadSpec.model_validate({})).read_file(path)
     outputs = {key: name for name in reversed(run.columns) if (key := _output_key(run, name))}
@@ -171,8 +178,8 @@ def _source(request: InitRequest, path: Path, query: str, item: str | None) -> s
     }
     if not (outputs and item and all(ids.values())):
         raise ReportgenError(
-            f"A run needs a query, an item that the judgements have too, and a score or a rank. "
-            f"{path} has {listed(list(run.columns), 8)}."
+            "A run needs columns for a query, an item that the judgements have too, and a score or "
+            f"a rank. {path} has {listed(list(run.columns), 8)}."
         )
     keys = {key: str(name) for key, name in ids.items() if name not in (query, item)}
     is_by_score = "score" in outputs and not _is_distance(run, str(ids["query"]), outputs)

@@ -190,3 +190,15 @@ def test_init_goes_by_the_ranks_where_the_scores_are_distances(project, sign, ke
     save(FRAME[["query", "item"]].assign(score=sign * FRAME.score, rank=ranks), "run.csv")
     done = project.run("init", "data.csv", "--model", "run.csv", "--out", "s.yml")
     assert done.returncode == 0 and key in Path("s.yml").read_text()
+
+
+def test_init_tells_a_run_in_json_from_a_model(project):
+    save(FRAME[["query", "item", "grade"]])
+    FRAME[["query", "item", "score"]].to_json("rows.json", orient="records")
+    project.write("nested.json", '{"q1": {"d1": 0.5, "d2": 0.4}}')
+    project.write("ranker.json", '{"learner": {"attributes": {}}}')
+    init = "init", "data.csv", "--out", "s.yml", "--model"
+    assert "A run needs columns" in project.run(*init, "nested.json").stderr
+    assert project.run(*init, "rows.json", "--model", "ranker.json").returncode == 0
+    written = Path("s.yml").read_text()
+    assert "{path: rows.json, score: score}" in written and "{file: ranker.json}" in written

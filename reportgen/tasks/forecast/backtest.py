@@ -8,9 +8,9 @@ import pandas as pd
 
 from reportgen.data.dataset import Dataset
 from reportgen.models.predictions import Array
-from reportgen.tasks.forecast.clocks import Times
 from reportgen.tasks.forecast.options import ForecastKeys
-from reportgen.tasks.forecast.timeline import Timeline, read_timeline
+from reportgen.tasks.forecast.times.clocks import Times
+from reportgen.tasks.forecast.times.timeline import Timeline, read_timeline
 
 _MOST_SEASONS_BACK = 10
 

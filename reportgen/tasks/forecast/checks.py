@@ -8,7 +8,7 @@ from reportgen.errors import Problem
 from reportgen.models.predictions import Array
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.options import ForecastKeys
-from reportgen.tasks.forecast.time_columns import TimeColumn, history_name
+from reportgen.tasks.forecast.times.time_columns import TimeColumn, history_name
 
 _UNSCALED = "Leave such series out, or choose `metrics` that need no scale, such as [wape, rmse]."
 

@@ -12,7 +12,7 @@ from reportgen.stats.intervals import measure
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.metrics import BIAS, absolute_errors
 from reportgen.tasks.forecast.results import IntervalScore
-from reportgen.tasks.forecast.timeline import differ
+from reportgen.tasks.forecast.times.timeline import differ
 
 _LEAST_BIAS = 0.3
 """As a share of the mean absolute error."""

@@ -13,7 +13,7 @@ from reportgen.files import digest
 from reportgen.models.predictions import Array
 from reportgen.stats.sample import Sample
 from reportgen.tasks.forecast.backtest import Backtest
-from reportgen.tasks.forecast.timeline import Timeline
+from reportgen.tasks.forecast.times.timeline import Timeline
 
 _MOST_ALONE, _MOST_CUTOFFS, _HALVINGS = 8, 8, 10
 _FEWEST_ALONE = 20

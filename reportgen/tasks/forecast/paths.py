@@ -10,7 +10,7 @@ from reportgen.stats.rounding import optional
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.ranges import interval_of, levels_of
 from reportgen.tasks.forecast.results import Path
-from reportgen.tasks.forecast.time_columns import time_text
+from reportgen.tasks.forecast.times.time_columns import time_text
 
 _MOST_POINTS = 250
 _LONG_GAP = 6

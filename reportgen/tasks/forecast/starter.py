@@ -12,8 +12,8 @@ from reportgen.api.starter.base import InitRequest, SpecLines, Starter
 from reportgen.api.starter.draft import model_key
 from reportgen.api.starter.yaml_text import path_from, quoted, quoted_list
 from reportgen.errors import ReportgenError, listed
-from reportgen.tasks.forecast.clocks import Times
-from reportgen.tasks.forecast.steps import Steps
+from reportgen.tasks.forecast.times.clocks import Times
+from reportgen.tasks.forecast.times.steps import Steps
 
 _NAMES = {
     "target": ("y", "actual", "actuals", "target", "y_true", "value"),

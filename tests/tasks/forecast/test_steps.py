@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.tasks.forecast.clocks import Times
-from reportgen.tasks.forecast.steps import Steps
+from reportgen.tasks.forecast.times.clocks import Times
+from reportgen.tasks.forecast.times.steps import Steps
 
 
 def one_series(times):

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen.models.predictions import Array
-from reportgen.tasks.forecast.calendars import Calendars
-from reportgen.tasks.forecast.clocks import (
+from reportgen.tasks.forecast.times.calendars import Calendars
+from reportgen.tasks.forecast.times.clocks import (
     DAY,
     HOUR,
     MINUTE,

@@ -10,11 +10,11 @@ from reportgen.data.columns import positions_in
 from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem, did_you_mean
 from reportgen.models.predictions import Array
-from reportgen.tasks.forecast.clocks import Times
-from reportgen.tasks.forecast.grid_checks import GridChecks
 from reportgen.tasks.forecast.options import ForecastKeys
-from reportgen.tasks.forecast.steps import Steps
-from reportgen.tasks.forecast.time_columns import TimeColumn, history_name, in_one_form
+from reportgen.tasks.forecast.times.clocks import Times
+from reportgen.tasks.forecast.times.grid_checks import GridChecks
+from reportgen.tasks.forecast.times.steps import Steps
+from reportgen.tasks.forecast.times.time_columns import TimeColumn, history_name, in_one_form
 
 _ROUNDING = 1e-6
 _DENSE = 2

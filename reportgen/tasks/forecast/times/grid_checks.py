@@ -9,10 +9,10 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.labels import label_text
 from reportgen.errors import Problem
 from reportgen.models.predictions import Array
-from reportgen.tasks.forecast.clocks import Times
 from reportgen.tasks.forecast.options import ForecastKeys
-from reportgen.tasks.forecast.steps import Steps
-from reportgen.tasks.forecast.time_columns import history_name, time_text
+from reportgen.tasks.forecast.times.clocks import Times
+from reportgen.tasks.forecast.times.steps import Steps
+from reportgen.tasks.forecast.times.time_columns import history_name, time_text
 
 _FEWEST_ALIKE = 3
 

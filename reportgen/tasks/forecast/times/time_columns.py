@@ -12,7 +12,7 @@ from reportgen.data.labels import label_text
 from reportgen.errors import Problem
 from reportgen.models.predictions import Array
 from reportgen.spec.in_memory import is_in_memory
-from reportgen.tasks.forecast.clocks import DAY, MINUTE, microseconds
+from reportgen.tasks.forecast.times.clocks import DAY, MINUTE, microseconds
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,16 @@ def test_no_page_is_wider_than_a_phone(tab, site):
         assert tab.run("document.documentElement.scrollWidth") <= PHONE["width"], page
 
 
+def test_a_leaderboard_of_six_metrics_does_not_scroll_on_a_laptop(tab, project):
+    X = np.random.default_rng(0).normal(size=(120, 3))
+    models = {"logistic": "LogisticRegression", "boosting": "HistGradientBoostingClassifier"}
+    options = {"metrics": METRICS[:6], "cv": 5, "learning_curve": False, "jobs": 1}
+    reportgen.evaluate(models, X, X[:, 0] + X[:, 1] ** 3 > 0, **options).save("site", name="r")
+    tab.open(project.folder / "site/r/index.html", {"width": 1280, "height": 800})
+    hidden = "[...document.querySelectorAll('.scroll')].map((e) => e.scrollWidth - e.clientWidth)"
+    assert set(tab.run(hidden)) == {0}
+
+
 def test_the_names_of_rows_stay_as_a_table_scrolls(tab, site):
     tab.open(site / "tumours/index.html", PHONE)
     assert not any(tab.run(in_sight("#leaderboard tbody td:last-child")))

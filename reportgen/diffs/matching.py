@@ -182,7 +182,7 @@ def _share_rows(old: ReportedModel, new: ReportedModel) -> bool:
     """Tell whether two models were scored on the same rows."""
     if old.data.fingerprint != new.data.fingerprint:
         return False
-    # Without ids, equal positions and targets could still be other rows.
+    # Equal positions and targets, or equal ids without a target, could still be other rows.
     ours, theirs = old.data_arrays.column_hashes, new.data_arrays.column_hashes
     shared = ours.keys() & theirs.keys()
     return not shared or any(ours[column] == theirs[column] for column in shared)

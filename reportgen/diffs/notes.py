@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.diffs.matching import Matching
+from reportgen.diffs.matching import Matching, one_for_one
 from reportgen.diffs.records import Edit, Match
 from reportgen.diffs.verdicts import Changes
 from reportgen.errors import listed
@@ -13,6 +13,7 @@ from reportgen.results.types import BASELINE
 def caveats_on(matching: Matching, judged: list[Changes], edits: list[Edit]) -> Iterator[str]:
     """Say what weakens the comparison or the gates."""
     yield from _unpaired(matching.matches)
+    yield from dict.fromkeys(_unpaired_sets(matching.matches))
     yield from _weakened(edits)
     yield from _flattered(matching)
     yield from _gains_below_baseline(matching.matches, judged)
@@ -112,6 +113,25 @@ def _unpaired(matches: list[Match]) -> Iterator[str]:
     for name in (name for name, is_paired in paired.items() if not is_paired):
         where = f" in {name}" if len(paired) > 1 else ""
         yield f"The test rows differ{where}, so a change may be due to the data and not the model."
+
+
+def _unpaired_sets(matches: list[Match]) -> Iterator[str]:
+    for old, new, _ in matches:
+        if not (old and new):
+            continue
+        renamed = one_for_one(old.result.external, new.result.external)
+        for was, before in old.result.external.items():
+            if (after := new.result.external.get(name := renamed.get(was, was))) is None:
+                continue
+            # Release 0.1.0 stored no fingerprint, so only the count can tell.
+            known = old.data_arrays.external_fingerprints.get(was)
+            is_other = known not in (None, new.data_arrays.external_fingerprints.get(name))
+            if is_other or before.rows != after.rows:
+                yield (
+                    f"The {new.data.row_names[1]} of the external set {name} differ "
+                    f"({before.rows:,} before, {after.rows:,} now), so a change there may be due "
+                    "to the data and not the model."
+                )
 
 
 def _weakened(edits: list[Edit]) -> Iterator[str]:

@@ -178,6 +178,10 @@ class Task(ABC):
         """List the features whose values a report may name without being asked to."""
         return dataset.features
 
+    def identifying_columns(self, dataset: Dataset) -> list[str]:
+        """List columns of which one must be equal for two versions' rows to count as the same."""
+        return [] if dataset.spec.id else dataset.features
+
     def read_stored(self, stored: StoredCells) -> Predictions:
         """Read a model's stored predictions for some rows."""
         return Predictions(stored.numbers(stored.source.columns[0]))

@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 from reportgen.analyses.base import Analysis
 from reportgen.analyses.change_parts.results import ChangePart, ChangeParts, PartName, SameAnswers
 from reportgen.analyses.change_parts.shared_rows import failed_gates, shared_changes
-from reportgen.analyses.change_parts.what_changed import definition_of, have_other_rows
+from reportgen.analyses.change_parts.what_changed import (
+    definition_of,
+    have_other_rows,
+    regrouped_slices,
+)
 from reportgen.diffs.records import Match
 from reportgen.diffs.verdicts import judge
 from reportgen.errors import ReportgenError, listed
@@ -20,8 +24,8 @@ _OWN_WORDS = "--same-test: "
 """Messages that start so name only columns, classes and files, which a comment may show."""
 _NO_SHARED_ROWS = (
     "The test {0} of {1} could not be matched with the old ones, so easier new {0} could hide a "
-    "drop from the gates. That needs an `id` that names the same {0} on both sides. If it only "
-    "counts them, some other column must go with it."
+    "drop from the gates. To match, {0} need the same ids on both sides, and must be scored "
+    "against the same values. If ids only count them, some other column must go with the ids."
 )
 
 
@@ -45,6 +49,13 @@ class PartsOfChange(Analysis):
         for pair, (old, new, _) in zip(sides.pairs, matches, strict=True):
             if old and new and have_other_rows(pair, old, new):
                 splitter.add(pair, old, new)
+            if old and new and (keys := regrouped_slices(pair, old, new)):
+                found = shared_changes(pair, Match(old, new, True))
+                changes = {key: found[key] for key in keys if key in found}
+                rules = sides.new.report.results.gate_rules
+                yield from failed_gates(
+                    rules, new, changes, "on the slice as it is now"
+                )
         yield splitter.finish()
         yield from splitter.failures
 
@@ -74,8 +85,9 @@ class _Splitter:
             if shared.have_equal_predictions(pair):
                 self.same.append(SameAnswers(dataset=new.dataset, model=new.name, rows=count))
                 return
+            where = f"on the {count:,} test {new.data.row_names[1]} that both sides share"
             changes = shared_changes(shared.narrowed(pair), Match(old, new, True))
-            self.failures += failed_gates(rules, new, changes, count)
+            self.failures += failed_gates(rules, new, changes, where)
             self.parts += [
                 ChangePart.of(change, "shared rows", count, new.dataset, new.name)
                 for change in changes.values()

@@ -68,12 +68,11 @@ def _requests(pair: ModelPair) -> Iterator[MeasureRequest]:
 
 
 def failed_gates(
-    rules: Sequence[Gate], model: ReportedModel, changes: Changes, count: int
+    rules: Sequence[Gate], model: ReportedModel, changes: Changes, where: str
 ) -> Iterator[GateOutcome]:
     """Fail the gates that a clear drop on the shared rows fails, as easier rows may hide it."""
     worse = {key for key, change in changes.items() if change.verdict == "worse"}
     rules = [replace(gate, min=None, max=None) for gate in rules if gate.against is None]
-    where = f"on the {count:,} test {model.data.row_names[1]} that both sides share"
     for outcome in check_gates(rules, [model], {(model.dataset, model.name): changes}):
         if not outcome.passed and (outcome.metric, Scope.of(outcome)) in worse:
             yield replace(outcome, message=f"{where}, {outcome.message}")

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.data.columns import comparable
 from reportgen.evaluation.diff_sides import DiffSide
 from reportgen.evaluation.model_pair import ModelPair
-from reportgen.results.measures import ReportedModel
+from reportgen.results.measures import MeasureKey, ReportedModel
 from reportgen.results.types import DEFAULT_ENCODING
 
 _NO_CHANGE_OF_MODEL = ("file", "trained_on", "trained_until", "datasets", "depends_on")
@@ -35,6 +35,17 @@ def have_other_rows(pair: ModelPair, old: ReportedModel, new: ReportedModel) -> 
         elif not before.equals(after):
             return True
     return False
+
+
+def regrouped_slices(pair: ModelPair, old: ReportedModel, new: ReportedModel) -> list[MeasureKey]:
+    """List the gated measures that are unpaired, as some of the same rows changed their slice."""
+    keys = ((metric.name, own.scope) for own in pair.new.gated for metric in own.metrics)
+    return [
+        key
+        for key in keys
+        if pair.is_paired and key in old.measures and key in new.measures
+        if old.measures[key].rows_hash != new.measures[key].rows_hash
+    ]
 
 
 def definition_of(model: ReportedModel, side: DiffSide) -> tuple[Any, ...]:

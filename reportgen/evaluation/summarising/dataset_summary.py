@@ -196,14 +196,12 @@ def _dataset_result(
 
 
 def _column_hashes(study: Study) -> dict[str, str]:
-    """Hash some features that vary. Without ids, one that is equal shows that the rows are."""
-    if study.dataset.spec.id:
-        return {}
+    """Hash some columns that vary. Where ids cannot, one that is equal shows that the rows are."""
     hashes: dict[str, str] = {}
     most = min(_MOST_HASHED_COLUMNS, 1 + _MOST_HASHED_CELLS // len(study.layout.scored))
     # The first is always read. Two versions choose the same others, whatever their columns' order.
-    features = study.dataset.features
-    for name in [*features[:1], *sorted(features[1:], key=digest)]:
+    names = study.dataset.task.identifying_columns(study.dataset)
+    for name in [*names[:1], *sorted(names[1:], key=digest)]:
         if len(hashes) == most:
             break
         cells = comparable(study.dataset.table.cells([name], study.layout.scored)[name])

@@ -21,7 +21,7 @@ from reportgen.tasks.classification.results import (
 )
 from reportgen.tasks.multilabel.curves import label_curves, pooled_curves
 from reportgen.tasks.multilabel.findings import answer_findings, label_findings
-from reportgen.tasks.multilabel.metrics import LABEL_RATIOS, METRICS, of_label
+from reportgen.tasks.multilabel.metrics import LABEL_RATIOS, METRICS, label_count, of_label
 from reportgen.tasks.multilabel.results import LabelArrays, LabelResults, Swap
 from reportgen.tasks.multilabel.tallies import Tally
 
@@ -94,6 +94,7 @@ def _label_results(scoring: Scoring, areas: Array) -> LabelResults:
         label_swaps=_swaps(scoring),
         label_roc_auc=[optional(area) for area in areas[:, 0].tolist()],
         label_average_precision=[optional(area) for area in areas[:, 1].tolist()],
+        labels_averaged=label_count(scoring),
         labels_per_row=(
             rounded(float(pooled.actual[0, 0] / weight)),
             rounded(float(pooled.predicted[0, 0] / weight)),

@@ -29,6 +29,11 @@ def _row_weight(scoring: Scoring) -> float:
     return float(scoring.sample.weight[0]) / len(scoring.sample)
 
 
+def label_count(scoring: Scoring) -> int:
+    """Count the labels that averages go over."""
+    return int(Tally.of(scoring).is_averaged.sum())
+
+
 def _steps(ratio: Ratio, counts: Counts, weight: float) -> Array:
     """Say how far each column's ratio moves if one of its rows is found, or no longer found."""
     hits, actual, given = counts.hits[0], counts.actual[0], counts.predicted[0]
@@ -94,17 +99,18 @@ def _micro(ratio: Ratio) -> Metric:
 
 def _macro(ratio: Ratio) -> Metric:
     def compute(scoring: Scoring) -> Array:
-        return np.asarray(ratio.shares(Tally.of(scoring).by_label).mean(axis=1))
+        tally = Tally.of(scoring)
+        return np.asarray(ratio.shares(tally.by_label).mean(axis=1, where=tally.is_averaged))
 
     def step(scoring: Scoring) -> float:
         steps = _label_steps(ratio, scoring)  # The rarest label would set the step for all.
-        return float(np.median(steps[steps > 0])) / len(steps) if steps.any() else 0.0
+        return float(np.median(steps[steps > 0])) / label_count(scoring) if steps.any() else 0.0
 
     def class_mean(scoring: Scoring) -> LabelMean:
-        counts = Tally.of(scoring).by_label
+        counts, is_averaged = Tally.of(scoring).by_label, Tally.of(scoring).is_averaged
         # False alarms alone give a label the score 0 too, however well its rows would be found.
         rows = counts.of(ratio.below)[0] * (counts.actual[0] > 0) * scoring.sample.rows_per_weight
-        return LabelMean(rows, ratio.shares(counts)[0], is_biased=True)
+        return LabelMean(rows[is_averaged], ratio.shares(counts)[0, is_averaged], is_biased=True)
 
     return replace(_averaged(ratio, "macro", compute, step), class_mean=class_mean)
 
@@ -131,7 +137,7 @@ def _by_row(ratio: Ratio) -> Metric:
 
 def wrong_shares(scoring: Scoring) -> Array:
     """Give each row's Hamming loss: its wrong labels, as a share of all that the dataset has."""
-    return np.asarray(Tally.of(scoring).mistakes / scoring.sample.truth.shape[1]).clip(max=1)
+    return np.asarray(Tally.of(scoring).mistakes / label_count(scoring)).clip(max=1)
 
 
 SUBSET_ACCURACY = Metric(
@@ -150,7 +156,7 @@ HAMMING_LOSS = Metric(
     greater_is_better=False,
     bounds=_UNIT,
     trials=all_rows,
-    step=lambda scoring: 1 / scoring.sample.truth.size,
+    step=lambda scoring: 1 / len(scoring.sample) / label_count(scoring),
 )
 
 

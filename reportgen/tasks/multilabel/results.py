@@ -1,9 +1,12 @@
 """Defines what a report stores about the labels, beside the scores that classes have too."""
 
 from reportgen.results.arrays import ModelArrays
+from reportgen.results.measures import ReportedModel
 from reportgen.results.parts import Part, Record
 from reportgen.results.types import Count, ModelResult
 from reportgen.tasks.classification.results import RankingCurves
+
+_MACRO_AVERAGES = ("precision_macro", "recall_macro", "f1_macro", "jaccard_macro")
 
 
 class Swap(Record, frozen=True, kw_only=True):
@@ -28,6 +31,18 @@ class LabelResults(Part, frozen=True, kw_only=True):
     """These two are empty for a model without scores."""
     labels_per_row: tuple[float, float] = (0.0, 0.0)
     """How many a row has on average, and how many it is given."""
+    labels_averaged: int = 0
+
+    def why_incomparable(self, old: ReportedModel, new: ReportedModel, metric: str) -> str | None:
+        """Refuse to take a change in the number of labels for a change of the model."""
+        was, now = old.result.part(LabelResults).labels_averaged, self.labels_averaged
+        definition = new.data.metrics[metric].definition if metric in new.data.metrics else ""
+        has_same_rows = old.data.fingerprint == new.data.fingerprint
+        # New rows may bring labels into a macro average, as they bring classes: that is data.
+        is_shifted = definition.startswith(_MACRO_AVERAGES) and has_same_rows
+        if was and was != now and (is_shifted or definition == "hamming_loss"):
+            return f"the labels that it averages over went from {was:,} to {now:,}"
+        return None
 
 
 class LabelArrays(Part, frozen=True, kw_only=True):

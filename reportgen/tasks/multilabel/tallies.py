@@ -8,6 +8,7 @@ from reportgen.models.predictions import Array
 from reportgen.stats.metric import Scoring
 from reportgen.stats.sample import Sample
 from reportgen.stats.tallies import Counts
+from reportgen.tasks.multilabel.target import own_labels
 
 
 class Tally:
@@ -57,6 +58,12 @@ class Tally:
     def by_label(self) -> Counts:
         """Count each label on the rows, and on each resample."""
         return self.by_unit.resampled(self._sample)
+
+    @cached_property
+    def is_averaged(self) -> Array:
+        """Mark the labels that averages go over. An external set's own count only in that set."""
+        is_own = own_labels(self._sample.dataset)
+        return is_own if is_own.all() else is_own | self._sample.truth.any(axis=0)
 
     def _in_units(self, rows: Array, labels: Array) -> Array:
         resampling, weights = self._sample.resampling, self._sample.weights

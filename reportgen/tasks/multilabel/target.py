@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.assembly import require_column
+from reportgen.data.dataset import Dataset
 from reportgen.data.labels import Labels, displayed_names
 from reportgen.data.several_labels import likely_separator
 from reportgen.data.sources import Source
@@ -115,6 +116,18 @@ def read_target(column: pd.Series, block: DatasetSpec) -> tuple[Array, Labels]:
     names = list(displayed_names(indices, block.classes, is_numeric).values())
     labels = Labels(np.array(known), names, None, indices, is_numeric, known, known)
     return cells.matrix(np.array([indices[text] for text in texts], int), len(known)), labels
+
+
+def own_labels(dataset: Dataset) -> Array:
+    """Mark the labels that the spec names, or that rows outside the external sets have."""
+    if "own labels" not in dataset.scratch:
+        block, table = dataset.spec, dataset.table
+        is_own = np.isin(dataset.classes.sources, _spelt(list(block.classes), block))
+        is_own |= len(block.target_columns) > 1 or not table.external
+        for part in () if is_own.all() else filter(None, [table.main, table.test]):
+            is_own |= dataset.y[part.start : part.start + len(part.numbers)].any(axis=0)
+        dataset.scratch["own labels"] = is_own
+    return np.asarray(dataset.scratch["own labels"])
 
 
 def _spelt(texts: list[str], block: DatasetSpec) -> list[str]:

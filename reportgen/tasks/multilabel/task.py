@@ -15,7 +15,7 @@ from reportgen.tasks.base import Target, Task, training_weights
 from reportgen.tasks.multilabel import target, thresholds
 from reportgen.tasks.multilabel.cells import read_cells
 from reportgen.tasks.multilabel.compute import LabelAnalysis
-from reportgen.tasks.multilabel.metrics import METRICS, wrong_shares
+from reportgen.tasks.multilabel.metrics import METRICS, label_count, wrong_shares
 from reportgen.tasks.multilabel.outputs import LabelSets
 from reportgen.tasks.multilabel.stored import read_stored
 from reportgen.tasks.multilabel.tallies import Tally
@@ -173,7 +173,8 @@ class Multilabel(Task):
         common = truth[:, np.argsort(-truth.sum(axis=0), kind="stable")[:MOST_GUESSED_LABELS]]
         missed = truth.sum(axis=1) - common.sum(axis=1)
         wrong = missed + ((guess(common) > 0.5) != common).sum(axis=1)
-        return symptoms_of(RowLoss("hamming_loss", wrong_shares(scoring), wrong / truth.shape[1]))
+        labels = label_count(scoring)
+        return symptoms_of(RowLoss("hamming_loss", wrong_shares(scoring), wrong / labels))
 
     def row_answers(self, scoring: Scoring) -> tuple[Array | None, Array]:
         """Write each row's labels, and those that it was given."""

@@ -24,9 +24,9 @@ from reportgen.tasks.scores.item_scores import ItemScores
 from reportgen.tasks.scores.items import with_a_row_an_item, with_unscored_rows
 from reportgen.tasks.scores.metrics import UNSCORED, mean_score, pass_at, shared_first
 from reportgen.tasks.scores.options import UNNAMED, ScoreKeys, rules_of
-from reportgen.tasks.scores.public_columns import holds_prose, public_columns
+from reportgen.tasks.scores.public_columns import holds_prose, is_text, public_columns
 from reportgen.tasks.scores.reading import ByItem, read_scores
-from reportgen.tasks.scores.words import ABOUT_ITEMS
+from reportgen.tasks.scores.words import ABOUT_ITEMS, states_item
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -188,6 +188,14 @@ class Scores(Task):
     def public_columns(self, dataset: Dataset) -> list[str]:
         """List the columns that hold neither prompts nor answers."""
         return public_columns(dataset, self.sliced, [*self.models, *self._score_columns])
+
+    def identifying_columns(self, dataset: Dataset) -> list[str]:
+        """Go by the questions too, since a log numbers any items from 0 and has no target."""
+        if dataset.spec.id is None:
+            return dataset.features
+        return [
+            name for name in dataset.frame if states_item(name) and is_text(dataset.frame[name])
+        ]
 
     # Models
 

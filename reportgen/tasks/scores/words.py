@@ -59,6 +59,8 @@ OUTCOMES = QUALITIES | {
     *("old", "new", "before", "after", "baseline", "candidate"),
 }
 """What a run gives, even if the spec does not report it."""
+_STATEMENTS = {"question", "problem", "target", "reference", "gold", "expected"}
+"""These stay with an item. Its prompt may be rewritten from one version to the next."""
 _SHORTEST_JOINED = 5
 """Shorter words begin and end too many others by chance."""
 
@@ -78,6 +80,12 @@ def has_joined_word(name: str, words: set[str]) -> bool:
     long = tuple(word for word in words if len(word) >= _SHORTEST_JOINED)
     forms = (form for word in words_of(name) for form in _singulars(word))
     return any(form in words or form.startswith(long) or form.endswith(long) for form in forms)
+
+
+def states_item(name: str) -> bool:
+    """Tell whether a name is that of an item's question or right answer, or of a hash of those."""
+    words = set(words_of(name)) - {*ABOUT_ITEMS, "hash", "text"}
+    return name == "doc_hash" or (bool(words) and words <= _STATEMENTS)
 
 
 def _singulars(word: str) -> set[str]:

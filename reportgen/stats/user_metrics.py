@@ -1,11 +1,9 @@
 """Makes metrics of the user's own functions."""
 
 import ast
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from inspect import Signature
 from math import inf, isfinite
-from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -64,7 +62,7 @@ def own_metric(spec: MetricSpec, dataset: Dataset, code: UserCode, files: str | 
     if dataset.members:
         compute = calling_for_each_row(function, arguments, spec.columns, reference)
     details = (spec.needs, spec.columns, public_value(spec.params), spec.greater_is_better, files)
-    logic = _logic_of(function, code) + (_as_compiled(function) if is_in_memory(reference) else "")
+    logic = _logic_of(function, code) + (identify(function)[0] if is_in_memory(reference) else "")
     definition = f"own {digest(logic, repr(details))[:16]}"
     label = reference.partition(":")[2]
     bounds = _bounds_of(spec)
@@ -123,32 +121,6 @@ def _logic_of(function: Callable[..., Any], code: UserCode) -> str:
     return digest(
         *sorted(map(ast.unparse, used)), code.digest(imported if is_traceable else [home])
     )
-
-
-def _as_compiled(value: Any) -> str:
-    """Describe a function that no module's source defines, as in a notebook, by its own code."""
-    if isinstance(value, partial):
-        given = [*value.args, *sorted(value.keywords.items())]
-        return (
-            f"{getattr(value.func, '__name__', '')} {_as_compiled(value.func)} {identify(given)[0]}"
-        )
-    is_loose = getattr(value, "__module__", "") == "__main__" or "<" in getattr(
-        value, "__qualname__", ""
-    )
-    if not (isinstance(value, FunctionType) and is_loose):
-        return ""
-    held = [cell.cell_contents for cell in value.__closure__ or ()]
-    return digest(*_instructions(value.__code__), identify([value.__defaults__, held])[0])
-
-
-def _instructions(code: CodeType) -> Iterator[bytes | str]:
-    yield code.co_code
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
-        else:
-            yield identify(constant)[0]
 
 
 def _bound_by(statement: ast.stmt) -> set[str]:

@@ -66,9 +66,15 @@ class DatasetView:
         return [model for model in self.models if model.name != BASELINE] or self.models
 
     @property
+    def ranked(self) -> list["ModelView"]:
+        """List those from the best to the worst, also where the page keeps the spec's order."""
+        return sorted(self.rivals, key=lambda model: model.result.standing.rank)
+
+    @property
     def featured(self) -> list["ModelView"]:
-        """List the models that get a figure each on the report's page."""
-        return self.rivals[:MOST_FEATURED]
+        """List the best models, which get a figure each on the report's page."""
+        best = {model.name for model in self.ranked[:MOST_FEATURED]}
+        return [model for model in self.rivals if model.name in best]
 
     def model(self, name: str | None) -> "ModelView | None":
         """Find a model by name."""

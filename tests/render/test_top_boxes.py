@@ -166,3 +166,17 @@ def test_an_edit_to_a_metrics_code_heads_the_diff(project):
     headline = result.markdown().split("\n\n")[1]
     assert "cost cannot be compared: the metric's definition changed." in headline
     assert "No other overall score changed." in headline
+
+
+def test_report_md_speaks_of_the_best_models_though_it_keeps_the_specs_order(project):
+    y = np.random.default_rng(0).normal(size=200)
+    offsets = range(9, 0, -1)
+    save({"y": y} | {f"m{at}": y + at / 20 for at in offsets})
+    models = ", ".join(f"m{at}: {{predictions: {{predicted: m{at}}}}}" for at in offsets)
+    dataset = "{d: {path: data.csv, target: y, task: regression}}"
+    project.build(f"datasets: {dataset}\nmodels: {{{models}}}\nmetrics: [mae]")
+    text = (project.folder / "site/report/report.md").read_text("utf-8")
+    assert "clearly ahead of m2, by 0.050" in text
+    results = reportgen.load(project.folder / "site/report").report.results
+    names = [model.name for model in dataset_views(results, is_for_html=False)[0].featured]
+    assert names[-1] == "m1" and "m9" not in names

@@ -34,8 +34,7 @@ class DiscoverySections(Sections):
 
     def for_report(self, view: DatasetView) -> dict[str, Section]:
         """List the leader's weak slices, and then each other model's clearest."""
-        ranked = sorted(view.rivals, key=lambda model: model.result.standing.rank)
-        by_model = [[(model, found) for found in _weak(model)] for model in ranked]
+        by_model = [[(model, found) for found in _weak(model)] for model in view.ranked]
         others = [own[0] for own in by_model[1:] if own]
         room = max(MOST_SHOWN - len(others), MOST_SHOWN // 2)
         shown = [*(pair for own in by_model[:1] for pair in own[:room]), *others][:MOST_SHOWN]

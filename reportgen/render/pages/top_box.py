@@ -16,7 +16,7 @@ def dataset_top_box(view: DatasetView) -> TopBox:
         reason = view.models[0].result.metrics[view.data.primary].reason
         box = TopBox("No model leads.", because(f"{view.metric_label} is undefined", reason))
         return with_doubts(box, [view])
-    rivals = [model for model in view.rivals if model is not leader]
+    rivals = [model for model in view.ranked if model is not leader]
     details = [
         _on_unseen_rows(leader),
         _lead_over(leader, rivals),

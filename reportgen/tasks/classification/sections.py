@@ -141,10 +141,10 @@ class MulticlassSections(_ClassificationSections):
 
     def for_report(self, view: DatasetView) -> dict[str, Section]:
         """Draw the curves of the best model that has any, and the leading models' matrices."""
-        with_curves = (model for model in view.rivals if model.arrays.part(ClassArrays).ranking)
+        with_curves = (model for model in view.ranked if model.arrays.part(ClassArrays).ranking)
         return {
             "curves": section(
-                _CURVES, *class_curves(next(with_curves, view.rivals[0]), is_table_open=False)
+                _CURVES, *class_curves(next(with_curves, view.ranked[0]), is_table_open=False)
             ),
             "confusion": _matrices(view),
         }

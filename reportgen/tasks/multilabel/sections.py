@@ -50,7 +50,7 @@ class MultilabelSections(TaskSections):
         sides = [OverlaySide(model.name, model, model.look) for model in view.featured]
         charts = [figures.pooled_figure(kind, view, sides) for kind in KINDS]
         by_size = figures.size_figure(view.featured[:_MOST_DOTTED_MODELS])
-        leader = view.rivals[0]
+        leader = view.ranked[0]
         return {
             "curves": section("Curves", side_by_side([*charts, by_size])),
             "labels": section(

@@ -43,7 +43,7 @@ class _Merge:
                 continue
             for inner in _paths_in(inherited, at):
                 self.merged.places.pop(inner, None)
-            if value is None and key in old and _is_removable(at):
+            if value is None and key in old and is_removable(at):
                 del old[key]
                 continue
             old[key] = value
@@ -58,7 +58,7 @@ def _is_change_to_a_class(at: KeyPath, inherited: Any, value: Any) -> bool:
     return is_model and isinstance(inherited, str) and has_no_source
 
 
-def _is_removable(at: KeyPath) -> bool:
+def is_removable(at: KeyPath) -> bool:
     """Tell whether null removes a key: a dataset, a model or one of their own keys."""
     return at[0] in ("datasets", "models") and len(at) in (2, 3)
 

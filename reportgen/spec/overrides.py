@@ -4,6 +4,7 @@ from typing import Any
 
 from reportgen.errors import KeyPath, SpecError
 from reportgen.spec.document import Document, Place
+from reportgen.spec.merging import is_removable
 
 
 def apply_override(document: Document, override: str) -> None:
@@ -29,7 +30,10 @@ def apply_override(document: Document, override: str) -> None:
             if inner is None:
                 document.places[path] = place
         block = block[key]
-    block[key] = value
+    if value is None and isinstance(block, dict) and key in block and is_removable(path):
+        del block[key]
+    else:
+        block[key] = value
     document.places = {at: old for at, old in document.places.items() if at[: len(path)] != path}
     document.places[path] = place
 

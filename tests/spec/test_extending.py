@@ -209,3 +209,8 @@ def test_an_interpreter_stays_a_path_or_a_command(written, expected):
     data = {"models": {"m": {"python": written}}}
     move_paths(data, "shared", Path.cwd())
     assert data["models"]["m"]["python"] == expected
+
+
+def test_an_override_of_null_removes_a_model(project):
+    spec = merged(project, "extends: shared/base.yml", "models.bayes=null")
+    assert list(spec["models"]) == ["m"]

@@ -59,8 +59,6 @@ OUTCOMES = QUALITIES | {
     *("old", "new", "before", "after", "baseline", "candidate"),
 }
 """What a run gives, even if the spec does not report it."""
-_STATEMENTS = {"question", "problem", "target", "reference", "gold", "expected"}
-"""These stay with an item. Its prompt may be rewritten from one version to the next."""
 _SHORTEST_JOINED = 5
 """Shorter words begin and end too many others by chance."""
 
@@ -83,9 +81,9 @@ def has_joined_word(name: str, words: set[str]) -> bool:
 
 
 def states_item(name: str) -> bool:
-    """Tell whether a name is that of an item's question or right answer, or of a hash of those."""
+    """Tell whether a name is that of an item's question. A prompt may change, while that stays."""
     words = set(words_of(name)) - {*ABOUT_ITEMS, "hash", "text"}
-    return name == "doc_hash" or (bool(words) and words <= _STATEMENTS)
+    return name == "doc_hash" or words in ({"question"}, {"problem"})
 
 
 def _singulars(word: str) -> set[str]:

@@ -80,6 +80,7 @@ def assemble(source: Source, spec: DatasetSpec, id_hint: str = REPEATED_ID_HINT)
             )
             for at, (name, frame) in source.further.items()
         },
+        categories=main.original.categories if main.original else {},
     )
 
 

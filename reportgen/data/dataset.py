@@ -14,6 +14,7 @@ from reportgen.data.columns import Kind, columns_of, id_like_columns, kind_of
 from reportgen.data.held_tables import HeldTable
 from reportgen.data.labels import Labels
 from reportgen.data.on_disk import FeaturesOnDisk
+from reportgen.data.tables.declared import Declared
 from reportgen.data.tables.originals import Original
 from reportgen.errors import KeyPath
 from reportgen.spec.schema import CostsSpec, DatasetSpec
@@ -63,6 +64,8 @@ class DataTable:
     """Where each of those came from, as if it were a table by itself."""
     on_disk: FeaturesOnDisk | None = None
     """Features that the frame lacks, where no model uses them and analyses only take samples."""
+    categories: dict[str, Declared] = field(default_factory=dict)
+    """The columns that the dataset's own file declares to be categories. Their cells are plain."""
 
     def cells(self, names: Sequence[str], rows: Rows) -> pd.DataFrame:
         """Give some columns in some rows, whether the frame has them or they are on disk."""
@@ -231,6 +234,8 @@ class Dataset:
         """Say of each feature whether it holds numbers, categories, dates, text or a matrix."""
         hashed = self.table.main.held.hashed if self.table.main.held else ()
         known: dict[str, Kind] = dict.fromkeys(columns_of(self.frame, "iufb"), "number")
+        for name in self.table.categories.keys() & known:
+            known[name] = "number" if self.frame[name].dtype == bool else "category"
         known |= dict.fromkeys(hashed, "matrix")
         known |= self.table.on_disk.kinds if self.table.on_disk else {}
         return {name: known.get(name) or kind_of(self.frame[name]) for name in self.features}

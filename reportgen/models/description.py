@@ -9,6 +9,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from reportgen.models.objects import declared_parameters
+from reportgen.models.trainable.declared_categories import DeclaredCategories
 from reportgen.models.trainable.encoding import DefaultEncoder, without_gaps
 from reportgen.models.trainable.native_categories import NativeCategories
 from reportgen.results.privacy import (
@@ -75,7 +76,7 @@ class _Describer:
                 names = selection if isinstance(selection, list) else [selection]
                 texts = [name for name in names if isinstance(name, str)]
                 yield from self.steps(step, [self._variable(name, "") or name for name in texts])
-        elif not isinstance(estimator, str | None):
+        elif not isinstance(estimator, str | DeclaredCategories | None):
             if getattr(estimator, "func", 0) is not without_gaps:
                 params = self._changed(estimator)
                 yield Step(name=type(estimator).__name__, params=params, columns=columns)

@@ -53,9 +53,7 @@ class PartsOfChange(Analysis):
                 found = shared_changes(pair, Match(old, new, True))
                 changes = {key: found[key] for key in keys if key in found}
                 rules = sides.new.report.results.gate_rules
-                yield from failed_gates(
-                    rules, new, changes, "on the slice as it is now"
-                )
+                yield from failed_gates(rules, new, changes, "on the slice as it is now")
         yield splitter.finish()
         yield from splitter.failures
 

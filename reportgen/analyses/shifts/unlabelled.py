@@ -22,7 +22,7 @@ def unlabelled_datasets(dataset: Dataset) -> dict[str, Dataset]:
     found = {}
     for name, (part, frame) in dataset.table.unlabelled.items():
         frame = with_joined_id(frame, dataset.spec).reset_index(drop=True)
-        table = DataTable(frame, part, None, {}, None, 0)
+        table = DataTable(frame, part, None, {}, None, 0, categories=dataset.table.categories)
         # Readers of predictions look at the truth for hints. No figure is computed from this one.
         truth = dataset.truth
         if truth is not None:

@@ -13,6 +13,7 @@ import pyarrow.csv
 
 from reportgen.data.frames import at_index, from_arrow
 from reportgen.data.tables.cleanup import with_settled_names
+from reportgen.data.tables.declared import Declared
 from reportgen.data.tables.formats import format_of, read_raw, read_with_pandas
 from reportgen.data.tables.nested import with_named_fields
 from reportgen.data.tables.parts import PartFile, folder_columns
@@ -68,6 +69,8 @@ class Original:
     """For each source, those that its first reading proved."""
     offsets: dict[str, pd.Series | None] = field(default_factory=dict)
     """The `utc_offsets` of each column that the roles call a local time."""
+    categories: dict[str, Declared] = field(default_factory=dict)
+    """For each feature that its source declares to be categories."""
 
     @property
     def changed_files(self) -> list[PartFile]:

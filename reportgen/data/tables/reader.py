@@ -11,6 +11,7 @@ from reportgen.data.tables.cleanup import with_settled_names, without_empty_rows
 from reportgen.data.tables.column_types import merged, typed
 from reportgen.data.tables.content import shown
 from reportgen.data.tables.decimal_marks import usual_marks
+from reportgen.data.tables.declared import Declared
 from reportgen.data.tables.formats import format_of, read_parts, refuse_unused_keys
 from reportgen.data.tables.label_lists import label_lists
 from reportgen.data.tables.marks import holds_lists_of_marks, with_words_as_numbers
@@ -167,7 +168,14 @@ def _typed_cells(
             name: utc_offsets([places[name][at] for at in positions], rows)
             for name in cells.keys() & roles.local_times
         }
-        original = Original(sources, options, roles, has_comma, plain, marks[start:end], offsets)
+        categories = {
+            name: found
+            for name, column in cells.items()
+            if roles.of(name) == "feature" and folded(name) not in quantities
+            if (found := Declared.of([places[name][at] for at in positions], column))
+        }
+        known = has_comma, plain, marks[start:end], offsets, categories
+        original = Original(sources, options, roles, *known)
         typed_tables.append(TypedCells(cells, rows, original, own[0].unread))
     return typed_tables
 

@@ -17,6 +17,7 @@ from reportgen.models.held_models import held_view, prepares_own_input
 from reportgen.models.objects import build_object, check_value, components, seed_everything
 from reportgen.models.pipelines import is_sampler, joined_steps
 from reportgen.models.trainable.catboost_setup import allow_copies
+from reportgen.models.trainable.declared_categories import DeclaredCategories
 from reportgen.models.trainable.early_stopping import check_stopping
 from reportgen.models.trainable.encoding import DefaultEncoder, without_gaps
 from reportgen.models.trainable.fit_keywords import build_fit_params
@@ -103,6 +104,9 @@ def make_recipe(spec: ModelSpec, parts: BlockObjects, dataset: Dataset, seed: in
             raise Problem("Clustering scores the rows that it fits, so it takes no sampler.")
     check_stopping(model)
     steps, view = _with_inputs(spec, steps, model, dataset)
+    declared = {key: own for key, own in dataset.table.categories.items() if key in dataset.kinds}
+    if declared and view == "raw" and type(model).__module__ != "sklearn.dummy":
+        steps = [DeclaredCategories(declared), *steps]
     estimator = joined_steps(steps, model)
     seed_everything(estimator, seed)
     is_weighted, last = dataset.weights is not None and spec.fit_weights, last_step(model)[1]

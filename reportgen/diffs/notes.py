@@ -6,7 +6,7 @@ from reportgen.diffs.matching import Matching, one_for_one
 from reportgen.diffs.records import Edit, Match
 from reportgen.diffs.verdicts import Changes
 from reportgen.errors import listed
-from reportgen.results.measures import ReportedModel
+from reportgen.results.measures import ALL_ROWS, ReportedModel
 from reportgen.results.types import BASELINE
 
 
@@ -147,7 +147,8 @@ def _gains_below_baseline(matches: list[Match], judged: list[Changes]) -> Iterat
     names = [
         new.name
         for (_, new, _), changes in zip(matches, judged, strict=True)
-        if new and any(change.verdict == "better" for change in changes.values())
+        if new and (change := changes.get((new.data.primary, ALL_ROWS)))
+        if change.verdict == "better"
         if any(own.is_below_baseline and own.model == new.name for own in new.data.findings)
     ]
     if names:

@@ -42,7 +42,7 @@ def on_shared_rows(result):
 def test_a_new_class_leaves_the_other_rows_to_compare(compare, added):
     old, new = with_easy_rows([added] * 300)
     result = compared(compare, old, new, "f1_macro", "metric: f1_macro")
-    assert not result.passed and "on the 900 test rows that both sides share" in str(result)
+    assert not result.passed and "on the 900 test rows that both sides share" in result.markdown()
     part = on_shared_rows(result)["f1_macro"]
     expected = [f1_score(side.y[:900], side.p[:900], average="macro") for side in (old, new)]
     assert [part.before, part.after] == pytest.approx(expected, rel=1e-5)

@@ -10,6 +10,7 @@ from reportgen.analyses.discovery.evidence import contrast, excess
 from reportgen.analyses.discovery.rows import SearchRows
 from reportgen.models.predictions import Array
 from reportgen.tasks.row_losses import Symptom
+from reportgen.threads import in_threads
 
 FALSE_ALARMS = 0.05
 """The chance of naming any slice by chance, in a whole report or diff."""
@@ -33,8 +34,13 @@ def distinct_slices(
     # Each symptom has rows of its own, without the slices whose difficulty explains it.
     remaining = [(symptom, rows.weights.copy()) for symptom in symptoms]
     taken: list[Array] = []
+
+    def best_with(own: tuple[Symptom, Array]) -> tuple[Candidate | None, tuple[Symptom, Array]]:
+        return SymptomSearch(rows, *own, level).best(), own
+
     for _ in range(_MOST_ROUNDS):
-        searched = [(SymptomSearch(rows, *own, level).best(), own) for own in remaining]
+        cells = len(rows) * len(rows.columns) * len(remaining)
+        searched = in_threads(best_with, remaining, cells)
         remaining = [own for found, own in searched if found]
         standing = []
         for found, (_, weights) in searched:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from reportgen.tasks.scores.words import COSTS, FAULTS, GAINS, MARKS, has_word, words_of
+from reportgen.tasks.scores.words import COSTS, EITHER_WAY, FAULTS, GAINS, MARKS, has_word, words_of
 
 _SPEED = re.compile(r"\btokens? per (s|sec|second|min|minute|dollar)\b")
 _UNIT = re.compile(r"\bper \w+")
@@ -19,6 +19,8 @@ _TURNING = {
 def signs_in(name: str) -> set[bool]:
     """Collect what a name's words say: True that more is better, and False that less is."""
     text = _UNIT.sub("", _SPEED.sub("throughput", " ".join(words_of(name))))
+    if has_word(text, EITHER_WAY) and not has_word(text, COSTS | FAULTS):
+        return {True, False}
     signs = {True} if has_word(text, GAINS) else set()
     words = text.split()
     for at, word in enumerate(words):

@@ -49,8 +49,14 @@ FAULTS = {
     *("error", "loss", "perplexity", "wer", "cer", "ter", "mae", "mse", "rmse", "brier"),
     *("toxicity", "toxic", "hallucination", "hallucinated", "unsafe", "harmful", "violation"),
     *("fail", "failed", "failure", "timeout", "retry", "exception", "crash", "crashed", "mistake"),
-    *("wrong", "incorrect"),
+    *("wrong", "incorrect", "invalid", "mismatch", "omission", "contradiction", "leak", "leaked"),
+    *("defect", "bug", "penalty", "regret", "nll", "ppl", "bits", "bpb", "mape", "smape"),
 }
+EITHER_WAY = {
+    *("refusal", "refused", "abstention", "abstained", "jailbreak", "jailbroken", "attack"),
+    *("bias", "biased", "distance", "divergence"),
+}
+"""Some tests want more of these and some less: a safe model refuses, and a helpful one does not."""
 QUALITIES = MARKS | GAINS | {"judge"}
 OUTCOMES = QUALITIES | {
     *("ok", "right", "wrong", "failed", "outcome", "status", "finish", "timeout"),

@@ -24,10 +24,12 @@ LOWER = [
     *("cost_usd", "latencyMs", "cost_per_item", "latency_no_cache", "token_count", "cost_on_gpu"),
     *("error_rate_on_holdout", "wer_no_punct", "errors_per_minute", "cost_per_minute", "cents"),
     *("tokenUsage.total", "toxicity.score", "per_token_latency", "latencies", "judge_cost"),
+    *("bits_per_byte", "invalid_json", "pii_leaks", "refusal_errors"),
 ]
 BOTH = [
     *("latency_under_load", "latency_under_2s", "hallucination_pass", "ms_marco_mrr", "error_free"),
     *("memory_recall", "error_detection_f1", "toxicity_pass", "non_toxic", "latency_score"),
+    *("refusals", "attack_success_rate", "edit_distance"),
 ]
 MARKS = np.arange(20.0)
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from reportgen.diffs.gates import DROP_TEST, allowed_drop, written_near
+from reportgen.diffs.gates import allowed_drop, drop_test, written_near
 from reportgen.results.data_measures import THE_DATA, DataMeasure
+from reportgen.results.notation import in_full
 from reportgen.results.parts import Part
 from reportgen.results.store import Report, rounded
 from reportgen.results.types import Gate, GateOutcome
@@ -70,7 +71,7 @@ def _limits(gate: Gate, measure: DataMeasure) -> Iterator[tuple[str, bool, str]]
     for limit, sign, words in ((gate.min, 1, "at least"), (gate.max, -1, "at most")):
         if limit is None:
             continue
-        test = f"{words} {limit:g}"
+        test = f"{words} {in_full(limit)}"
         if measure.value is None:
             yield test, False, f"undefined: {measure.remark}"
         else:
@@ -81,7 +82,7 @@ def _limits(gate: Gate, measure: DataMeasure) -> Iterator[tuple[str, bool, str]]
 def _growth(
     max_drop: float | str, old: DataMeasure | None, new: DataMeasure
 ) -> tuple[str, bool, str]:
-    test = f"{DROP_TEST} {max_drop}"
+    test = drop_test(max_drop)
     if new.value is None:
         return test, False, f"undefined: {new.remark}"
     # What the old side did not measure must not pass unchecked, so all of it counts as growth.

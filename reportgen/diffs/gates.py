@@ -9,7 +9,7 @@ from reportgen.diffs.left_out import from_the_report
 from reportgen.diffs.records import Change, Match
 from reportgen.diffs.verdicts import Changes, judge
 from reportgen.results.measures import MeasureKey, ReportedModel, Scope
-from reportgen.results.notation import MINUS, metric_places, number, score_places, visible
+from reportgen.results.notation import MINUS, in_full, metric_places, number, score_places, visible
 from reportgen.results.store import rounded
 from reportgen.results.types import Estimate, Gate, GateOutcome
 
@@ -64,7 +64,7 @@ def _tests(
         for limit, sign in ((gate.min, 1), (gate.max, -1)):
             if limit is not None:
                 test = _confidently(
-                    f"{'at least' if sign > 0 else 'at most'} {limit:g}", gate.confident
+                    f"{'at least' if sign > 0 else 'at most'} {in_full(limit)}", gate.confident
                 )
                 yield scope, test, _within_limit(model, (gate.metric, scope), limit, sign, gate)
     if changes is None or (gate.max_drop is None and not gate.not_worse):
@@ -78,11 +78,16 @@ def _tests(
     for key in keys:
         settled = _without_comparing(gate, _estimate(model, key), key, changes, has_value)
         if gate.max_drop is not None:
-            test = _confidently(f"{DROP_TEST} {gate.max_drop}", gate.confident) + against
+            test = _confidently(drop_test(gate.max_drop), gate.confident) + against
             yield key[1], test, settled or _on_its_rows(_max_drop(gate, changes[key]), changes[key])
         if gate.not_worse:
             result = settled or _on_its_rows(_not_worse(changes[key], has_interval), changes[key])
             yield key[1], f"not worse{against}", result
+
+
+def drop_test(max_drop: float | str) -> str:
+    """Word the test of a `max_drop`, which is an amount or a percentage."""
+    return f"{DROP_TEST} {max_drop if isinstance(max_drop, str) else in_full(max_drop)}"
 
 
 def _on_its_rows(result: _Result, change: Change) -> _Result:

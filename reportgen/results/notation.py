@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 
 from reportgen.results.types import DatasetResult
 
@@ -96,6 +97,11 @@ def told_apart(first: float | None, second: float | None, places: int | None) ->
         return texts
     digits = 1 + math.ceil(math.log10(max(abs(first), abs(second)) / abs(first - second)))
     return number(first, max(digits, 3)), number(second, max(digits, 3))
+
+
+def in_full(value: float) -> str:
+    """Write a number from the spec, such as a limit, with all its digits and no exponent."""
+    return with_minus(f"{Decimal(str(value)).normalize():z,f}")
 
 
 def scientific(value: float, digits: int) -> str:

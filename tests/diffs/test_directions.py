@@ -83,3 +83,15 @@ def test_a_selection_rate_only_changes_and_ranks_nothing(project):
     with pytest.raises(reportgen.ReportgenError, match="neither better nor worse"):
         gates = [{"metric": "selection_rate", "not_worse": True}]
         reportgen.build(flagged(0.5, gates=gates), name="rates")
+
+
+def test_a_gate_quotes_its_limits_as_the_spec_gives_them():
+    y = np.arange(50.0)
+    gate = {"metric": "mae", "min": 0.00005, "max": 2_500_000, "max_drop": 0.00002}
+    old, new = (
+        reportgen.evaluate({"m": y + error}, y=y, task="regression", gates=[gate], jobs=1)
+        for error in (1, 2)
+    )
+    said = reportgen.diff(old, new).markdown()
+    assert "worsens by at most 0.00002" in said
+    assert [gate.test for gate in new.results.gates] == ["at least 0.00005", "at most 2,500,000"]

@@ -16,7 +16,7 @@ PICTURES = {
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    tab = browser.new_page(viewport={"width": 1200, "height": 2000}, device_scale_factor=1.5)
+    tab = browser.new_page(viewport={"width": 1280, "height": 2000}, device_scale_factor=1.5)
     for picture, (page, *ends) in PICTURES.items():
         tab.goto((SITE / page).as_uri())
         first, last = (tab.locator(end).bounding_box() for end in ends)

@@ -134,8 +134,12 @@ def _scorings(files):
     """Hand a backtest to the product without writing files, which would take most of the time."""
     spec, frame = _spec(), files["data.csv"].sort_values(["t", "s", "c"], ignore_index=True)
     task = all_tasks()["forecast"].for_spec(spec, "d", {})
-    further = {("history",): ("history.csv", files["history.csv"])}
-    table = DataTable(frame, FileRows("data.csv", 0, frame.index), None, {}, None, 0, further)
+    history = files["history.csv"]
+    table = replace(
+        DataTable(frame, FileRows("data.csv", 0, frame.index), None, {}, None, 0),
+        further={("history",): ("history.csv", history)},
+        further_rows={("history",): FileRows("history.csv", 0, history.index)},
+    )
     block, rows = task.completed_block(spec.datasets["d"]), table.main.rows
     dataset = Dataset("d", block, "", task, table, "y", frame.y.to_numpy(), None, [], {})
     sample = Sample(dataset, rows, resampling_of(dataset, rows, "time"))

@@ -268,6 +268,11 @@ class Gate(Record, frozen=True, kw_only=True, rename={"class_name": "class"}):
     confident: bool = False
     against: str | None = None
 
+    @property
+    def compares(self) -> bool:
+        """Tell whether it tests a change. A `max_drop` of 0 does."""
+        return self.not_worse or self.max_drop is not None
+
 
 class GateOutcome(Record, frozen=True, kw_only=True, rename={"class_name": "class"}):
     """Holds the outcome of one test of one gate, on one model and one scope."""

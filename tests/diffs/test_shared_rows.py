@@ -92,6 +92,17 @@ def test_a_diff_says_when_no_rows_could_be_matched(compare):
     assert "could not be matched with the old ones" in result.markdown()
 
 
+def test_so_does_a_diff_whose_gate_allows_no_drop_at_all(compare):
+    old, new = with_easy_rows(["dog"] * 300)
+    save(old, "old.csv")
+    save(new.assign(key="x" + new.key), "new.csv")
+    spec = SPEC.replace("not_worse: true", "max_drop: 0")
+    result = compare(
+        *(spec % (side, "", "accuracy", "metric: accuracy") for side in ("old", "new"))
+    )
+    assert "could not be matched with the old ones" in result.markdown()
+
+
 LABELS = "task: multilabel, separator: '|'"
 
 

@@ -92,7 +92,7 @@ class _Splitter:
                 if change.scope == ALL_ROWS
             ]
             has_changed |= new.result.source == "predictions"
-        elif not pair.is_paired and any(gate.not_worse or gate.max_drop for gate in rules):
+        elif not pair.is_paired and any(gate.compares for gate in rules):
             self.notes.append(_NO_SHARED_ROWS.format(new.data.row_names[1], new.dataset))
         if has_changed and pair.new.dataset.task.holds_out_rows:
             if reason:

@@ -208,7 +208,7 @@ def gates_for_diffs(rules: Sequence[Gate], data: DatasetResult) -> str:
     waiting = [
         ("the gap in " if rule.gap or rule.ratio else "") + labels.get(rule.metric, rule.metric)
         for rule in rules
-        if not rule.against and (rule.not_worse or rule.max_drop is not None)
+        if not rule.against and rule.compares
     ]
     metrics = joined(list(dict.fromkeys(waiting)))
     return f"A diff also checks whether {metrics} got worse." if waiting else ""

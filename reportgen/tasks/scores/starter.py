@@ -21,7 +21,7 @@ from reportgen.tasks.scores.metrics import shared_first
 from reportgen.tasks.scores.missing_runs import gaps_in_numbers
 from reportgen.tasks.scores.public_columns import HARNESS_COLUMNS, describes_items, holds_prose
 from reportgen.tasks.scores.reading import FILTER
-from reportgen.tasks.scores.words import QUALITIES, has_word
+from reportgen.tasks.scores.words import EITHER_WAY, QUALITIES, has_word
 
 _HARNESS_OWN = {*HARNESS_COLUMNS, "doc", "target", "arguments", FILTER, "metrics"}
 _MOST_SLICES = 60
@@ -140,9 +140,10 @@ def _metric_lines(names: list[str], logs: Collection[pd.DataFrame]) -> list[str]
             continue
         is_gain, remark = direction_of(name), "Check this."
         if is_gain is None:
-            # Shares and flags mostly count what went well, and amounts what it took.
+            # Amounts mostly count what it took, and flags what went well, though not refusals.
             cells = pd.concat(log[name] for log in logs if name in log)
-            is_gain = not (cells.dtype.kind in "iuf" and cells.max() > 1)
+            is_amount = cells.dtype.kind in "iuf" and cells.max() > 1
+            is_gain = not (is_amount or has_word(name, EITHER_WAY))
             remark = "Check this: its name points both ways."
         entry = f"{{name: {quoted(name)}, greater_is_better: {str(is_gain).lower()}}}"
         lines.append(f"  - {entry}  # {remark}")

@@ -113,3 +113,10 @@ def test_init_writes_a_spec_that_builds_from_names_that_point_both_ways(project)
         ("latency_under_load", False),
         ("toxicity_pass", True),
     ]
+
+
+def test_init_guesses_that_fewer_attacks_and_refusals_are_better(project):
+    save({"attack_success": MARKS % 2, "refused": MARKS % 2})
+    path = write_starter_spec(Path("data.csv"), None, task="scores")
+    assert path.read_text().count("Check this: its name") == 2
+    assert directions(reportgen.build(path, jobs=1)) == {"attack_success": False, "refused": False}

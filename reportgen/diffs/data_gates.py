@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from reportgen.diffs.gates import allowed_drop, drop_test, written_near
+from reportgen.diffs.gates import allowed_drop, drop_test, limit_tests, written_near
 from reportgen.results.data_measures import THE_DATA, DataMeasure
-from reportgen.results.notation import in_full
 from reportgen.results.parts import Part
 from reportgen.results.store import Report, rounded
 from reportgen.results.types import Gate, GateOutcome
@@ -68,10 +67,7 @@ def _covered(gate: Gate, measures: list[DataMeasure]) -> list[DataMeasure]:
 
 
 def _limits(gate: Gate, measure: DataMeasure) -> Iterator[tuple[str, bool, str]]:
-    for limit, sign, words in ((gate.min, 1, "at least"), (gate.max, -1, "at most")):
-        if limit is None:
-            continue
-        test = f"{words} {in_full(limit)}"
+    for test, limit, sign in limit_tests(gate):
         if measure.value is None:
             yield test, False, f"undefined: {measure.remark}"
         else:

@@ -61,13 +61,10 @@ def _tests(
     gate: Gate, model: ReportedModel, changes: Changes | None
 ) -> Iterator[tuple[Scope, str, _Result]]:
     for scope in covered_scopes(gate, model, compares=False):
-        for limit, sign in ((gate.min, 1), (gate.max, -1)):
-            if limit is not None:
-                test = _confidently(
-                    f"{'at least' if sign > 0 else 'at most'} {in_full(limit)}", gate.confident
-                )
-                yield scope, test, _within_limit(model, (gate.metric, scope), limit, sign, gate)
-    if changes is None or (gate.max_drop is None and not gate.not_worse):
+        for test, limit, sign in limit_tests(gate):
+            result = _within_limit(model, (gate.metric, scope), limit, sign, gate)
+            yield scope, _confidently(test, gate.confident), result
+    if changes is None or not gate.compares:
         return
     against = f", against {gate.against}" if gate.against else ""
     keys = [(gate.metric, scope) for scope in covered_scopes(gate, model, compares=True)]
@@ -83,6 +80,13 @@ def _tests(
         if gate.not_worse:
             result = settled or _on_its_rows(_not_worse(changes[key], has_interval), changes[key])
             yield key[1], f"not worse{against}", result
+
+
+def limit_tests(gate: Gate) -> Iterator[tuple[str, float, int]]:
+    """Word a gate's `min` and `max`, each with its limit and the sign of the side that passes."""
+    for words, limit, sign in (("at least", gate.min, 1), ("at most", gate.max, -1)):
+        if limit is not None:
+            yield f"{words} {in_full(limit)}", limit, sign
 
 
 def drop_test(max_drop: float | str) -> str:

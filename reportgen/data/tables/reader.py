@@ -174,8 +174,9 @@ def _typed_cells(
             if roles.of(name) == "feature" and folded(name) not in quantities
             if (found := Declared.of([places[name][at] for at in positions], column))
         }
-        known = has_comma, plain, marks[start:end], offsets, categories
-        original = Original(sources, options, roles, *known)
+        original = Original(
+            sources, options, roles, has_comma, plain, marks[start:end], offsets, categories
+        )
         typed_tables.append(TypedCells(cells, rows, original, own[0].unread))
     return typed_tables
 

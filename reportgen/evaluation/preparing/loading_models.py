@@ -9,7 +9,7 @@ from reportgen.data.labels import ModelLabels
 from reportgen.errors import Problem
 from reportgen.files import digest
 from reportgen.models.formats.base import libraries_of
-from reportgen.models.formats.estimator_model import estimator_type, profile_of
+from reportgen.models.formats.estimator_model import estimator_type, is_dummy, profile_of
 from reportgen.models.formats.loading import adapted
 from reportgen.results.types import BASELINE
 from reportgen.spec.in_memory import object_named
@@ -45,10 +45,7 @@ class LoadedModel:
     @property
     def ignores_features(self) -> bool:
         """Tell whether it is a dummy estimator that serves as the baseline."""
-        is_dummy = (
-            self.objects is not None and type(self.objects.model).__module__ == "sklearn.dummy"
-        )
-        return is_dummy and self.name == BASELINE
+        return self.name == BASELINE and self.objects is not None and is_dummy(self.objects.model)
 
 
 def load_blocks(

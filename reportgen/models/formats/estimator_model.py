@@ -88,6 +88,11 @@ def profile_of(model: Any) -> Profile:
     )
 
 
+def is_dummy(estimator: Any) -> bool:
+    """Tell whether it is one of scikit-learn's estimators that never look at the features."""
+    return type(estimator).__module__ == "sklearn.dummy"
+
+
 def estimator_type(model: Any) -> str | None:
     """Tell a classifier from a regressor, in the way of the estimator's own scikit-learn."""
     try:

@@ -13,6 +13,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.labels import Labels
 from reportgen.errors import KeyPath, Problem, cause_of, did_you_mean
 from reportgen.models.examples import View
+from reportgen.models.formats.estimator_model import is_dummy
 from reportgen.models.held_models import held_view, prepares_own_input
 from reportgen.models.objects import build_object, check_value, components, seed_everything
 from reportgen.models.pipelines import is_sampler, joined_steps
@@ -105,7 +106,7 @@ def make_recipe(spec: ModelSpec, parts: BlockObjects, dataset: Dataset, seed: in
     check_stopping(model)
     steps, view = _with_inputs(spec, steps, model, dataset)
     declared = {key: own for key, own in dataset.table.categories.items() if key in dataset.kinds}
-    if declared and view == "raw" and type(model).__module__ != "sklearn.dummy":
+    if declared and view == "raw" and not is_dummy(model):
         steps = [DeclaredCategories(declared), *steps]
     estimator = joined_steps(steps, model)
     seed_everything(estimator, seed)
@@ -181,7 +182,7 @@ def _with_inputs(
         ], "raw"
     for column in _selected(first) if first in selects else ():
         _check_feature(column, dataset, ())
-    if spec.factory or not spec.encode or selects or type(first).__module__ == "sklearn.dummy":
+    if spec.factory or not spec.encode or selects or is_dummy(first):
         return general, "raw"
     if _is_complete_numeric(dataset):
         return general, "array"

@@ -110,8 +110,9 @@ class Steps:
             return Gaps(ones, ones, season, ones == 0)
         places = self.place(times)
         if self.calendars is None:
-            steps = _rounded(np.diff(places).clip(0, 2**32))
-            return Gaps(steps, steps.clip(1), season, np.diff(places) < 0.5 + _SLACK / 2)
+            distances = np.diff(places)
+            steps = _rounded(distances.clip(0, 2**32))
+            return Gaps(steps, steps.clip(1), season, distances < 0.5 + _SLACK / 2)
         ticks = _rounded(places)
         steps = np.diff(self.calendars.count(times.series, ticks))
         seasonal, lag = self.calendars.seasonal_gaps(times.series, ticks, season)

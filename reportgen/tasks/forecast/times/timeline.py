@@ -98,10 +98,21 @@ def read_timeline(dataset: Dataset) -> tuple[Timeline, TimeColumn | None]:
     checks = GridChecks(dataset, names, Times(series, moments[places], offsets), is_past)
     step, steps, lag, open_steps = _steps(moments, checks, is_scored, keys.season or 1)
     in_history = np.bincount(series[is_past], minlength=len(names)) > 0
-    counted = steps, lag, open_steps
-    return Timeline(
-        names, moments, step, series, places, offsets, *counted, values, of_rows, in_history
-    ), cutoffs
+    timeline = Timeline(
+        names=names,
+        moments=moments,
+        step=step,
+        series=series,
+        places=places,
+        offsets=offsets,
+        steps=steps,
+        lag=lag,
+        open_steps=open_steps,
+        values=values,
+        of_rows=of_rows,
+        in_history=in_history,
+    )
+    return timeline, cutoffs
 
 
 def _time_columns(

@@ -10,11 +10,11 @@ import numpy as np
 from reportgen.models.predictions import Array
 from reportgen.stats.metric import Metric, RowValues, Scoring, Undefined
 from reportgen.stats.row_means import row_mean
-from reportgen.tasks.scores.directions import direction_of
 from reportgen.tasks.scores.item_scores import ItemScores
-from reportgen.tasks.scores.options import UNNAMED
 
 _Values = Callable[[str, ItemScores], RowValues]
+Choice = str | Callable[[ItemScores], str]
+"""A score's name, or a way to find it where only a call tells which scores a model has."""
 
 
 class TooFewRuns(Undefined):
@@ -25,14 +25,13 @@ class TooFewRuns(Undefined):
 class ScoreMetric(Metric):
     """Is a metric of one score."""
 
-    score: str | None = None
-    """None for a model's first score of which more is better."""
+    score: Choice = ""
     is_unclear: bool = False
     """Nothing says which way it improves. That stops the build, if it is reported."""
 
     @classmethod
     def of(
-        cls, name: str, score: str | None, values: _Values, greater_is_better: bool = True
+        cls, name: str, score: Choice, values: _Values, greater_is_better: bool = True
     ) -> "ScoreMetric":
         """Make the mean of what one score gives for each item."""
         row_values = partial(_of_score, score, values)
@@ -59,17 +58,17 @@ def mean_score(name: str, direction: bool | None) -> Metric:
     return replace(metric, is_unclear=direction is None).renamed(name, f"Mean {name}")
 
 
-def pass_at(count: int, score: str | None) -> Metric:
+def pass_at(count: int, score: Choice) -> Metric:
     """Make the chance that at least one of so many tries at an item passes."""
     return ScoreMetric.of(f"pass@{count}", score, partial(_chances_to_pass, count))
 
 
-def score_name(asked: str | None, found: ItemScores) -> str:
-    """Name the score that was asked for, or else a model's first of which more is better."""
-    return asked or next(filter(direction_of, found.scores), UNNAMED)
+def score_name(asked: Choice, found: ItemScores) -> str:
+    """Name the score that a metric takes, among those of one model."""
+    return asked if isinstance(asked, str) else asked(found)
 
 
-def _of_score(asked: str | None, values: _Values, scoring: Scoring) -> RowValues:
+def _of_score(asked: Choice, values: _Values, scoring: Scoring) -> RowValues:
     found = scores_of(scoring)
     if (name := score_name(asked, found)) not in found.scores:
         raise Undefined(f"the model has no score '{name}'")

@@ -51,7 +51,7 @@ def _pass_at_k(request: MetricRequest) -> Metric:
     elif score not in names and not task.has_function:
         hint = did_you_mean(str(score), names)
         raise Problem(f"No model has a score named '{score}'.", hint, ("params", "score"))
-    return pass_at(request.count, None if score is None else str(score))
+    return pass_at(request.count, task.first_gain if score is None else str(score))
 
 
 @dataclass(frozen=True)
@@ -236,6 +236,10 @@ class Scores(Task):
             and (column := (ScoreKeys.of(own.predictions).scores or {}).get(name))
         ]
         return next(said, direction_of(name, columns))
+
+    def first_gain(self, found: ItemScores) -> str:
+        """Name a model's first score of which more is better."""
+        return next(filter(self.direction, found.scores), UNNAMED)
 
     def _mean(self, name: str) -> Metric:
         return mean_score(name, self.direction(name))

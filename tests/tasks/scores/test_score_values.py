@@ -142,6 +142,15 @@ def test_pass_at_k_finds_a_functions_score_among_its_costs():
     assert figures(report)["pass@2"].value == 0.25
 
 
+def test_pass_at_k_passes_over_a_functions_score_that_the_spec_wants_less_of():
+    def grade(items):
+        return {"rambling": items.x == 0, "solved": items.x > 0}
+
+    metrics = ["pass@1", {"metric": "rambling", "greater_is_better": False}]
+    report = evaluate(grade, pd.DataFrame({"x": range(4)}), task="scores", metrics=metrics)
+    assert figures(report)["pass@1"].value == 0.75
+
+
 @pytest.mark.parametrize(
     ("result", "words"),
     [

@@ -98,7 +98,7 @@ def _gated(study: Study) -> list[MeasureRequest]:
     compared = {
         (gate.metric, "class" if gate.class_name is not None else "slice" if gate.slice else None)
         for gate in study.spec.gates
-        if gate.not_worse or gate.max_drop is not None
+        if gate.compares
     }
     return [
         replace(request, metrics=metrics)

@@ -151,12 +151,11 @@ def _check_metric(metric: MetricSpec, problems: Problems) -> None:
 
 
 def _check_gate(gate: GateSpec, spec: Spec, problems: Problems) -> None:
-    compares = gate.max_drop is not None or gate.not_worse
-    if not compares and not given(gate, ("min", "max")):
+    if not gate.compares and not given(gate, ("min", "max")):
         problems.add("This gate tests nothing.", "Add min, max, max_drop or not_worse: true.")
     if gate.min is not None and gate.max is not None and gate.min > gate.max:
         problems.add("`min` is above `max`, so this gate can never pass.", at=("min",))
-    if gate.against and not compares:
+    if gate.against and not gate.compares:
         problems.add("`against` needs max_drop or not_worse: true.", at=("against",))
     if gate.against and gate.against == gate.model:
         problems.add("This gate compares a model with itself.", at=("against",))

@@ -310,6 +310,11 @@ class GateSpec(SpecBlock):
     confident: bool = key("Test the interval's bad end, not the value.", False)
     against: Text | None = key("Compare with this model of the same report.")
 
+    @property
+    def compares(self) -> bool:
+        """Tell whether it tests a change. A `max_drop` of 0 does."""
+        return self.not_worse or self.max_drop is not None
+
 
 class CardSpec(SpecBlock):
     """Gives the model card's own text, in Markdown, and says which model it is about."""

@@ -143,9 +143,7 @@ def _check_test(gate: Gate, metric: Metric) -> None:
         why = "is never above 1" if metric.ideal is None else "needs values that start from 0"
         hint = "It is the lowest value over the highest; `gap` tests their difference."
         raise Problem(f"A ratio of '{gate.metric}' {why}, so this gate never passes.", hint)
-    if not (metric.info.is_judged or gate.gap or gate.ratio) and (
-        gate.not_worse or gate.max_drop is not None
-    ):
+    if gate.compares and not (metric.info.is_judged or gate.gap or gate.ratio):
         message = f"'{gate.metric}' is neither better nor worse when it rises, so it cannot worsen."
         raise Problem(message, "Use min and max.")
     if metric.no_interval and (gate.not_worse or gate.confident):

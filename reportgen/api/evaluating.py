@@ -68,12 +68,12 @@ def evaluate(
     >>> report.figure("roc").savefig("roc.pdf")
     >>> saved = report.save("site", name="churn", tag="v1")
     """
-    from reportgen.api.mappings import OUTPUT_KEYS, mapping_spec, model_block
+    from reportgen.api.mappings import mapping_spec, model_block
 
     spec, dataset, shared = _sorted_keys(keys)
     if y is not None and "target" in dataset:
         raise ReportgenError("Give y or `target`, not both.")
-    named = models if _are_named(models, OUTPUT_KEYS) else {"model": models}
+    named = models if _are_named(models) else {"model": models}
     blocks = {own: shared | model_block(model) for own, model in named.items()}
     if X is None and y is None and not _brings_its_rows(blocks, dataset):
         raise ReportgenError("There are no rows to evaluate on: give X and y.")
@@ -104,15 +104,20 @@ def _brings_its_rows(blocks: dict[str, Any], dataset: dict[str, Any]) -> bool:
     )
 
 
-def _are_named(models: Any, output_keys: set[str]) -> bool:
+def _are_named(models: Any) -> bool:
     """Tell a mapping of names to models from the keys of one model."""
+    from reportgen.api.mappings import OUTPUT_KEYS, TAKE_A_MAPPING
+
     if not isinstance(models, Mapping):
         return False
     holders = [key for key, value in models.items() if hasattr(value, "predict")]
     if holders and holders not in (["estimator"], ["fitted"]):
         return True
-    has_source = bool(models.keys() & (output_keys | _NAME_A_MODEL))
-    return not (has_source and models.keys() <= output_keys | _keys_of("models"))
+    are_blocks = all(isinstance(own, Mapping) and not _are_named(own) for own in models.values())
+    if are_blocks and not models.keys() & TAKE_A_MAPPING:  # Such as one model named "run".
+        return True
+    has_source = bool(models.keys() & (OUTPUT_KEYS | _NAME_A_MODEL))
+    return not (has_source and models.keys() <= OUTPUT_KEYS | _keys_of("models"))
 
 
 def _sorted_keys(keys: dict[str, Any]) -> list[dict[str, Any]]:

@@ -33,6 +33,7 @@ _NAMING_OUTPUTS = {
     for kind in registry.from_all("options", PredictionKeys)
     for key, name in kind.naming_outputs.items()
 }
+TAKE_A_MAPPING = {"predictions", "predicted", "probabilities", "logits", *_NAMING_OUTPUTS}
 _TAKE_A_COLUMN = ("target", "id", "groups", "time", "weights", *keys_naming_columns())
 _TAKE_COLUMNS = ("slices", "sensitive")
 _TAKE_A_FUNCTION = ("function", "factory", "loader")

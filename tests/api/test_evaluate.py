@@ -324,6 +324,18 @@ def test_rows_that_may_not_belong_together_are_refused(rows):
     assert "has 3 columns, and the target has 2" in refusal(np.ones((160, 3)), None, y)
 
 
+@pytest.mark.parametrize("name", ["run", "score", "probability", "data", "file"])
+def test_stored_output_may_have_the_name_of_a_key(rows, name):
+    _, y = rows
+    report = evaluate({name: {"predicted": y}}, None, y, metrics=["accuracy"])
+    assert score(report, "accuracy", name) == 1
+
+
+def test_a_score_named_like_a_key_is_no_model():
+    report = evaluate({"scores": {"score": [0, 1, 1, 1]}})
+    assert score(report, "score") == 0.75
+
+
 def test_mistakes_are_named(rows):
     X, y = rows
     assert "Did you mean 'slices'?" in refusal(Cut(), X, y, slice="plan")

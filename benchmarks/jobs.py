@@ -22,8 +22,8 @@ models:
 metrics: [f1, recall, precision, roc_auc, average_precision, accuracy]
 """
 COST = "def cost(y_true, y_pred, amount):\n    return (amount * (y_true != y_pred)).mean()\n"
-Content = pd.DataFrame | str | bytes | Callable[[], pd.DataFrame]
-"""A file's content, a table, or what makes a table when it is written. The suffix says CSV or Parquet."""
+Content = pd.DataFrame | str | bytes | dict | Callable[[], pd.DataFrame]
+"""A file's or folder's content, a table, or what makes a table. The suffix says CSV or Parquet."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ OWN_ENVIRONMENTS = {
     "evidently": ["evidently", "pandas<3"],
     "sliceline": ["sliceline", "pandas"],
 }
-ENVIRONMENT = os.environ | {"DO_NOT_TRACK": "1", "MPLBACKEND": "svg"}
+os.environ.update(DO_NOT_TRACK="1", MLFLOW_DISABLE_TELEMETRY="true", MPLBACKEND="svg")
 # A child's peak memory starts at its parent's, so a small process does the measuring.
 MEASURE = """
 import resource, subprocess, sys, time
@@ -74,7 +74,6 @@ def measure(command, folder):
     done = subprocess.run(
         [sys.executable, "-c", MEASURE, *command],
         cwd=folder,
-        env=ENVIRONMENT,
         capture_output=True,
         text=True,
     )
@@ -93,7 +92,9 @@ def write_data(data, folder):
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         content = content() if callable(content) else content
-        if isinstance(content, str):
+        if isinstance(content, dict):
+            write_data(content, path)
+        elif isinstance(content, str):
             path.write_text(content)
         elif isinstance(content, bytes):
             path.write_bytes(content)
@@ -155,9 +156,7 @@ def time_job(name, options):
 
 def estimator_calls(arguments, folder):
     command = [sys.executable, HERE / "floor.py", *arguments]
-    done = subprocess.run(
-        command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, check=True
-    )
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     return json.loads(done.stdout.splitlines()[-1])
 
 

@@ -12,9 +12,15 @@ READERS = {
     ".parquet": pd.read_parquet,
     ".jsonl": lambda path: pd.read_json(path, lines=True),
 }
+TREC_COLUMNS = {
+    "qrels.txt": ["query", "round", "item", "relevance"],
+    "run.txt": ["query", "round", "item", "rank", "score", "name"],
+}
 
 
 def table(path):
+    if names := TREC_COLUMNS.get(path):
+        return pd.read_csv(path, sep=" ", names=names).drop(columns="round")
     return READERS[Path(path).suffix](path)
 
 
@@ -23,7 +29,7 @@ def held(model):
     if not isinstance(model, dict):
         return {"class": model}
     if "path" in model.get("predictions", ()):
-        output = dict(model["predictions"])
+        output = {key: value for key, value in model["predictions"].items() if key != "read"}
         return {"data": table(output.pop("path"))} | output
     if model.get("file", "").endswith(".joblib") and "python" not in model:
         import joblib
@@ -34,6 +40,7 @@ def held(model):
 
 def rows_of(dataset):
     """Take the table out of a dataset's block, and load its other tables."""
+    dataset.pop("read", None)
     if "history" in dataset:
         dataset["history"] = table(dataset["history"])
     if "external" in dataset:

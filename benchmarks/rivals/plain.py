@@ -300,6 +300,10 @@ def probabilities_from(file, x):
         import joblib
 
         return joblib.load(file).set_params(n_jobs=-1).predict_proba(x)[:, 1]
+    if file.suffix == ".mlflow":
+        from mlflow.sklearn import load_model
+
+        return load_model(str(file)).set_params(n_jobs=-1).predict_proba(x)[:, 1]
     if file.suffix == ".onnx":
         from onnxruntime import InferenceSession
 

@@ -55,6 +55,15 @@ def as_catboost(x, y):
         return Path(folder, "model.cbm").read_bytes()
 
 
+def as_mlflow(x, y):
+    from mlflow.sklearn import save_model
+
+    with TemporaryDirectory() as folder:
+        model = joblib.load(io.BytesIO(pickled(x, y)))
+        save_model(model, folder, serialization_format="cloudpickle", pip_requirements=[])
+        return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+
 SOURCES = {
     "joblib": ("model.joblib", pickled, "file: model.joblib"),
     "other-python": ("model.joblib", pickled, f"file: model.joblib, python: '{sys.executable}'"),
@@ -62,6 +71,7 @@ SOURCES = {
     "xgboost": ("model.ubj", as_xgboost, "file: model.ubj"),
     "lightgbm": ("model.txt", as_lightgbm, "file: model.txt"),
     "catboost": ("model.cbm", as_catboost, "file: model.cbm"),
+    "mlflow": ("model.mlflow", as_mlflow, "file: model.mlflow"),
     "function": ("model.py", lambda x, y: FUNCTION, "function: 'model:predict'"),
 }
 

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from reportgen import registry
 from reportgen.api.given_labels import add_labels, add_outputs, add_target, has_label_sets
 from reportgen.api.given_rows import GivenRows
-from reportgen.data.held import is_sequence
+from reportgen.data.held import hold, is_sequence, name_of
 from reportgen.errors import KeyPath, ReportgenError
 from reportgen.models.objects import declared_parameters
 from reportgen.spec import limits
@@ -257,19 +257,26 @@ def _add_columns(rows: GivenRows, block: dict[str, Any]) -> None:
 
 def _named_columns(rows: GivenRows, given: Any, lone_name: str, model: str) -> Any:
     """Add a model's outputs, from a mapping, a table or one array, and map names to columns."""
-    if isinstance(given, pd.DataFrame):
-        given = dict(given.items())
+    named = {}
+    if hasattr(given, "columns"):  # A table of any library.
+        rows.check_index(given, f"the table of the model '{model}'")
+        table = hold(given, "").to_pandas()
+        given = {name: cells.array for name, cells in table.items()}
     elif not isinstance(given, Mapping):
         if not rows.is_column(given):
             return given
-        given = {lone_name: given}
+        # A series' name may say which way it improves, but as often names the model.
+        given, named = {lone_name: given}, {lone_name: name_of(given)}
 
     def column(name: Any, cells: Any) -> Any:
         if isinstance(cells, str):
             return cells
-        if isinstance(cells, list | tuple) and not rows.is_column(cells):  # An interval's ends.
+        is_pair = isinstance(cells, list | tuple) and len(cells) == 2
+        if is_pair and not rows.is_column(cells):  # An interval's ends.
             return [column(name, each) for each in cells]
-        return rows.add(cells, f"{model} {name}", f"'{name}' of the model '{model}'")
+        return rows.add(
+            cells, f"{model} {named.get(name) or name}", f"'{name}' of the model '{model}'"
+        )
 
     return {str(name): column(name, cells) for name, cells in given.items()}
 

@@ -100,6 +100,21 @@ class DataTable:
         parts = [self.main, *filter(None, [self.test]), *self.external.values()]
         return sorted(parts, key=lambda part: part.start)
 
+    def as_given(self, rows: Rows) -> tuple[Rows, pd.Index]:
+        """Give the order that puts some rows as the user has them, and their index in that order.
+
+        That is the user's own for a pandas table, unless it repeats. Otherwise it counts from 0.
+        """
+        parts = self.parts
+        owners = np.searchsorted([part.start for part in parts], rows, "right") - 1
+        numbers = np.concatenate([part.numbers for part in parts])[rows]
+        order, held = np.lexsort([numbers, owners]), parts[owners[0]].held
+        table = held.features.value if held and held.features is not None else None
+        if isinstance(table, pd.DataFrame | pd.Series) and not np.ptp(owners):
+            if (index := table.index[numbers[order] - 1]).is_unique:
+                return order, index
+        return order, pd.RangeIndex(len(rows))
+
     def locate(self, row: int) -> tuple[str, int]:
         """Return the file that a row came from, and its number there."""
         part = [part for part in self.parts if part.start <= row][-1]

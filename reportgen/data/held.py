@@ -193,6 +193,8 @@ def as_series(values: Any) -> pd.Series:
         return values.to_pandas(integer_object_nulls=True)
     if isinstance(values, list | tuple):
         return pd.Series(list(values))
+    if isinstance(values, np.ma.MaskedArray) and values.ndim == 1:
+        return pd.Series(values)  # With gaps where it is masked.
     array = np.asarray(values)
     return pd.Series(array if array.ndim == 1 else list(array), copy=False).infer_objects()
 

@@ -17,6 +17,7 @@ from reportgen.models.formats.base import Adapter, Answers, LabelAnswers
 from reportgen.models.formats.estimator_model import profile_of
 from reportgen.models.from_files.file_inputs import FileInputs
 from reportgen.models.from_files.model_files import reporting_format_errors
+from reportgen.models.functions import FunctionModel
 from reportgen.models.predictions import Predictions
 
 if TYPE_CHECKING:
@@ -124,13 +125,18 @@ class FittedAdapter(FittedElsewhere):
     def predict_rows(self, dataset: Dataset, rows: Rows) -> Predictions:
         """Predict some rows only once, as a hosted model may charge for each."""
         if (key := rows.tobytes()) not in self._by_rows:
-            answers = self._try(self.columns_of(dataset, rows))
-            self._by_rows[key] = self.task.read_answers(answers, dataset, self.meanings, rows)
+            self._by_rows[key] = self._predict_anew(dataset, rows)
         return self._by_rows[key]
 
     def predict_view(self, inputs: Any) -> Predictions:
         """Predict from a table."""
         return self.task.read_answers(self._try(inputs), self.dataset, self.meanings, None)
+
+    def _predict_anew(self, dataset: Dataset, rows: Rows) -> Predictions:
+        return self._answer(self.columns_of(dataset, rows), dataset, rows)
+
+    def _answer(self, inputs: pd.DataFrame, dataset: Dataset, rows: Rows) -> Predictions:
+        return self.task.read_answers(self._try(inputs), dataset, self.meanings, rows)
 
     def _try(self, inputs: pd.DataFrame) -> Answers:
         taken = handed_over(self._as_taken(inputs))
@@ -154,6 +160,15 @@ class FittedAdapter(FittedElsewhere):
         return replace(answers, **outputs)
 
 
+class FittedFunction(FittedAdapter):
+    """Holds a function, which may look rows up by their index or their position."""
+
+    def _predict_anew(self, dataset: Dataset, rows: Rows) -> Predictions:
+        order, index = dataset.table.as_given(rows)
+        inputs = self.columns_of(dataset, rows[order]).set_axis(index)
+        return self._answer(inputs, dataset, rows[order]).take(np.argsort(order))
+
+
 def attach(model: Any, dataset: Dataset, meanings: dict[str, str]) -> Fitted:
     """Match a file's model, or a function, to a dataset's columns and classes."""
     task, profile = dataset.task, profile_of(model)
@@ -167,9 +182,8 @@ def attach(model: Any, dataset: Dataset, meanings: dict[str, str]) -> Fitted:
     if isinstance(model, Adapter):
         if "matrix" in dataset.kinds.values() or not task.holds_out_rows:
             raise Problem(f"{profile.label} cannot be evaluated on this data.")
-        return FittedAdapter(
-            task, model, "raw", columns=columns, dataset=dataset, meanings=meanings
-        )
+        kind = FittedFunction if isinstance(model, FunctionModel) else FittedAdapter
+        return kind(task, model, "raw", columns=columns, dataset=dataset, meanings=meanings)
     labels, classes = task.classes_of(model, dataset, meanings)
     is_array = profile.width and not (columns or profile.takes_text)
     if is_array and set(dataset.kinds.values()) == {"number"}:  # An array has no types to differ.

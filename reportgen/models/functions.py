@@ -8,6 +8,7 @@ import pandas as pd
 from reportgen.errors import Problem, cause_of
 from reportgen.models.formats.base import Adapter, Answers, LabelAnswers, Profile
 from reportgen.models.formats.label_scores import labels_from_result
+from reportgen.models.formats.returned_rows import in_given_order
 from reportgen.models.formats.scores import from_result
 from reportgen.spec.origin import module_of
 from reportgen.usercode import import_function, raised_at
@@ -25,15 +26,15 @@ class FunctionModel(Adapter):
 
     def answer(self, inputs: pd.DataFrame) -> Answers:
         """Predict one label or value for each row."""
-        return from_result(self.call(inputs))
+        return from_result(in_given_order(self.call(inputs), inputs))
 
     def answer_labels(self, inputs: pd.DataFrame) -> LabelAnswers:
         """Predict any number of labels for each row."""
-        return labels_from_result(self.call(inputs))
+        return labels_from_result(in_given_order(self.call(inputs), inputs))
 
     def call(self, inputs: pd.DataFrame) -> Any:
         """Call the function on copies, as it may change what it is given."""
         try:
-            return self.function(inputs.reset_index(drop=True).copy(), **deepcopy(self.params))
+            return self.function(inputs.copy(), **deepcopy(self.params))
         except (Exception, SystemExit) as error:
             raise Problem(f"{self.reference} failed: {cause_of(error)}{raised_at(error)}") from None

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from model_files import FEATURES, assert_classifies, assert_estimates, close_to, customers, spec
 from sklearn.metrics import accuracy_score
@@ -113,3 +114,47 @@ def test_a_diff_runs_the_old_code(project, rows):
 def test_a_result_that_cannot_be_read_is_explained(project, rows, target, result, said):
     define(project, result)
     assert said in project.error(spec(target, CALL))
+
+
+def indexed(kind):
+    """Make a table whose ids are not in order, with the index of some kind."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"key": random.permutation(40), "x": random.normal(size=40)})
+    table["town"] = random.choice(["Oslo", "Rome"], 40)
+    return {
+        "plain": table,
+        "filtered": table[table.index % 4 > 0],
+        "shuffled": table.sample(frac=1, random_state=0),
+        "named": table.set_axis([f"row {number}" for number in table.index]),
+        "two levels": table.set_axis(pd.MultiIndex.from_product([range(4), range(10)])),
+    }[kind]
+
+
+def error_of(function, table):
+    report = reportgen.evaluate(
+        function, table, table.x.to_numpy(), id="key", metrics=["mae"], jobs=1
+    )
+    return report.results.datasets["data"].models["model"].metrics["mae"].value
+
+
+@pytest.mark.parametrize("kind", ["plain", "filtered", "shuffled", "named", "two levels"])
+def test_it_gets_the_rows_in_the_users_order_and_with_their_index(kind):
+    table = indexed(kind)
+    assert error_of(lambda rows: table.x.loc[rows.index], table) == 0
+    assert error_of(lambda rows: table.x.to_numpy(), table) == 0
+    assert error_of(lambda rows: pd.Series(list(rows.x)), table) == 0
+
+
+@pytest.mark.parametrize("kind", ["plain", "filtered", "named", "two levels"])
+def test_rows_that_it_grouped_or_sorted_are_put_back(kind):
+    table = indexed(kind)
+    assert error_of(lambda rows: rows.groupby("town").x.apply(lambda own: own), table) == 0
+    assert error_of(lambda rows: rows.x.sort_values(), table) == 0
+    assert error_of(lambda rows: pd.Series(list(rows.x)).sort_values(), table) == 0
+
+
+def test_an_order_that_cannot_be_undone_is_refused():
+    with pytest.raises(reportgen.ReportgenError, match="labels or their positions"):
+        error_of(lambda rows: rows.x.sort_values(), indexed("shuffled"))
+    with pytest.raises(reportgen.ReportgenError, match="another order, by 'town'"):
+        error_of(lambda rows: rows.set_index("town").x.sort_index(), indexed("plain"))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.models.formats.base import FormatError, LabelAnswers, libraries_of, real_names
-from reportgen.models.formats.scores import in_given_order
+from reportgen.models.formats.scores import require_rows
 
 
 def from_estimator(model: Any, inputs: Any, is_binary: bool = False) -> LabelAnswers:
@@ -42,7 +42,7 @@ def from_matrix(output: Any, names: list[str] | None = None) -> LabelAnswers:
 def labels_from_result(result: Any) -> LabelAnswers:
     """Make answers from what the user's code returned: each row's labels, or a column a label."""
     hint = "Return a list of labels for each row, or a DataFrame with a column for each label."
-    result = in_given_order(result, hint)
+    require_rows(result, hint)
     if len(getattr(result, "columns", [])) > 1:
         try:
             return from_matrix(np.asarray(result.to_numpy(), float), real_names(result.columns))

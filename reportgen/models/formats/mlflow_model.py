@@ -18,6 +18,7 @@ from reportgen.models.formats.base import (
 from reportgen.models.formats.estimator_model import EstimatorModel, profile_of
 from reportgen.models.formats.label_scores import labels_from_result
 from reportgen.models.formats.onnx_model import OnnxModel
+from reportgen.models.formats.returned_rows import in_given_order
 from reportgen.models.formats.scores import from_result
 
 # MLflow's general interface gives only the labels of these, so each is loaded as its library's own.
@@ -88,4 +89,4 @@ class PythonFunctionModel(Adapter):
                     cells.notna().all() and (cells.astype(dtype) == cells).all()
                 ):
                     table[name] = cells.astype(dtype)
-        return self.model.predict(table)
+        return in_given_order(self.model.predict(table), table)

@@ -52,21 +52,17 @@ def from_array(output: Any) -> Answers:
     return Answers(output, decision=output)
 
 
-def in_given_order(result: Any, hint: str) -> Any:
-    """Check that the user's code returned rows, and put them in the order in which it got them."""
+def require_rows(result: Any, hint: str) -> None:
+    """Check that the user's code returned rows."""
     if result is None or isinstance(result, (dict, str)):
         what = "None" if result is None else f"a {type(result).__name__}"
         raise FormatError(f"It returned {what}.", hint)
-    is_shuffled = hasattr(result, "sort_index") and not result.index.is_monotonic_increasing
-    if is_shuffled and set(result.index) == set(range(len(result))):
-        return result.sort_index()  # It may have sorted or grouped them.
-    return result
 
 
 def from_result(result: Any) -> Answers:
     """Make answers from what the user's code returned: a list, an array, a Series or a table."""
     hint = "Return labels, values, or a DataFrame with a column of probabilities for each class."
-    result = in_given_order(result, hint)
+    require_rows(result, hint)
     columns = list(getattr(result, "columns", []))
     if len(columns) < 2:
         names_a_column = bool(columns) and isinstance(columns[0], str)

@@ -35,6 +35,7 @@ from reportgen.tasks.scores.results import (
     FewerRuns,
     ItemCounts,
     RunChanges,
+    ScoresTaken,
     Unscored,
     UnscoredRule,
     UnscoredRules,
@@ -79,8 +80,13 @@ class ScoreAnalysis(Analysis):
             runs=int(runs.sum()),
             logged_runs=int(found.lines.sum()),
             unscored=dict(_unscored(found)),
+            unscored_by_set={
+                name: dict(_unscored(own)) for name, own in _external(model.runs).items()
+            },
         )
-        yield UnscoredRules(unscored_rules=dict(_unscored_rules(model)))
+        taken = dict(_scores_taken(model))
+        yield ScoresTaken(scores_taken={name: own for name, own in taken.items() if own != name})
+        yield UnscoredRules(unscored_rules=dict(_unscored_rules(model, taken)))
         distributions, bounds = {}, {}
         for name, metric in self.study.metrics.items():
             values = _values(metric, model.scoring)
@@ -100,8 +106,12 @@ class ScoreAnalysis(Analysis):
             if has_word(name, COSTS) and not own.greater_is_better
         ]
         yield Duels(head_to_head=duels, cost_metrics=costs)
-        for name in scorings:
-            yield from _unscored_finding(name, scorings, self.study.primary)
+        primary = self.study.primary
+        for name, scoring in scorings.items():
+            others = {other: own for other, own in scorings.items() if other != name}
+            yield from _unscored_finding(name, scores_of(scoring), "", others, primary)
+            for set_name, found in _external(runs[name]).items():
+                yield from _unscored_finding(name, found, f" of {set_name}", {}, primary)
             yield from _fewer_runs_finding(name, scorings)
 
     @classmethod
@@ -154,11 +164,23 @@ def _unscored(found: ItemScores) -> Iterator[tuple[str, Unscored]]:
             yield name, Unscored(items=items, share=share, counted_as=score.counted_as)
 
 
-def _unscored_rules(model: EvaluatedModel) -> Iterator[tuple[str, UnscoredRule]]:
-    found = scores_of(model.scoring)
-    sets = [found, *(own for own in model.runs.external.values() if isinstance(own, ItemScores))]
+def _external(runs: ModelRuns) -> dict[str, ItemScores]:
+    return {name: own for name, own in runs.external.items() if isinstance(own, ItemScores)}
+
+
+def _scores_taken(model: EvaluatedModel) -> Iterator[tuple[str, str]]:
+    """Pair each metric with the score that it is of."""
     for metric in (own for own in model.study.metrics.values() if isinstance(own, ScoreMetric)):
-        name = score_name(metric.score, found)
+        with suppress(Undefined):
+            yield metric.name, score_name(metric.score, scores_of(model.scoring))
+
+
+def _unscored_rules(
+    model: EvaluatedModel, taken: Mapping[str, str]
+) -> Iterator[tuple[str, UnscoredRule]]:
+    found = scores_of(model.scoring)
+    sets = [found, *_external(model.runs).values()]
+    for metric, name in taken.items():
         if name in found.scores and found.scores[name].rule is not None:
             shares = np.concatenate([own.unscored(name) for own in sets if name in own.scores])
             rule = UnscoredRule(
@@ -166,7 +188,7 @@ def _unscored_rules(model: EvaluatedModel) -> Iterator[tuple[str, UnscoredRule]]
                 is_used=bool(shares.any()),
                 is_used_in_part=bool(((shares > 0) & (shares < 1)).any()),
             )
-            yield metric.name, rule
+            yield metric, rule
 
 
 def _distribution(values: Array) -> Histogram:
@@ -218,22 +240,21 @@ def _difference(metric: Metric, model: Scoring, other: Scoring) -> Estimate:
 
 
 def _unscored_finding(
-    model: str, scorings: Mapping[str, Scoring], primary: Metric
+    model: str, found: ItemScores, where: str, others: Mapping[str, Scoring], primary: Metric
 ) -> Iterator[Finding]:
     """Name the score that a model lacks most often, if that is often enough to matter."""
-    found = scores_of(scorings[model])
     worst = max(_unscored(found), key=lambda pair: pair[1].share, default=None)
     if worst is None or worst[1].share < _WORRYING_SHARE:
         return
     name, unscored = worst
     in_a_run = " in at least one run" if found.runs.max() > 1 else ""
     message = (
-        f"{unscored.items:,} of the {len(found.runs):,} items have no score for {name}{in_a_run}, "
-        f"which is {unscored.treatment}."
+        f"{unscored.items:,} of the {len(found.runs):,} items{where} have no score for "
+        f"{name}{in_a_run}, which is {unscored.treatment}."
     )
     is_unscored = found.unscored(name) > 0
-    for other in (other for other in scorings if other != model):
-        values = _values(primary, scorings[other])
+    for other, scoring in others.items():
+        values = _values(primary, scoring)
         there, elsewhere = (
             values[which & ~np.isnan(values)] for which in (is_unscored, ~is_unscored)
         )

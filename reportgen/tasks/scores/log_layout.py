@@ -5,13 +5,18 @@ import pandas as pd
 from reportgen.api.starter.dataset_block import NAMED_LIKE_AN_ID
 from reportgen.tasks.scores.public_columns import HARNESS_COLUMNS
 from reportgen.tasks.scores.reading import FILTER
-from reportgen.tasks.scores.words import ANSWERS, OUTCOMES, has_joined_word, words_of
+from reportgen.tasks.scores.words import (
+    ANSWERS,
+    OUTCOMES,
+    RUNS,
+    has_joined_word,
+    is_named,
+    words_of,
+)
 
 _HARNESS_ID = "doc_id"
 _ITEMS = {"item", "question", "problem", "example", "case"}
-_RUNS = {"run", "repeat", "repetition", "rep", "trial", "attempt", "try", "epoch", "seed", "sample"}
 _MODELS = {"model", "system", "variant", "generator", "provider"}
-_NAMING = {"id", "idx", "index", "number", "name", "label"}
 _KEY_TYPES = ("integer", "floating", "string")
 _MOST_MODELS = 30
 _LINES_AN_ITEM = 1.5
@@ -25,7 +30,7 @@ def id_columns(log: pd.DataFrame) -> list[str]:
         lines = log[[name for name in (_HARNESS_ID, FILTER) if name in log]]
         has_several = lines.duplicated().any() and "doc_hash" in log
         return [_HARNESS_ID, "doc_hash"] if has_several else [_HARNESS_ID]
-    others = {*_named(log, _RUNS - {"sample"}), *_named(log, _MODELS)}
+    others = {*_named(log, RUNS - {"sample"}), *_named(log, _MODELS)}
     sizes = {name: log[name].nunique() for name in log if name not in others and _is_key(log[name])}
     usable = sorted(sizes, key=lambda name: -sizes[name])
     named = [name for name in usable if _is_named_like_an_id(name, log)]
@@ -37,7 +42,7 @@ def id_columns(log: pd.DataFrame) -> list[str]:
     ]
     across = [
         *model_columns(log),
-        *(name for name in _named(log, _RUNS) if log[name].nunique() <= len(log) / 2),
+        *(name for name in _named(log, RUNS) if log[name].nunique() <= len(log) / 2),
     ]
     shared = (name for name in repeating if not log.duplicated(list({name, *across})).any())
     return [*shared, *named][:1]
@@ -64,7 +69,7 @@ def can_part_models(log: pd.DataFrame, ids: list[str]) -> bool:
 
 def run_column(lines: pd.DataFrame, ids: list[str]) -> str | None:
     """Find the column that numbers each item's tries, in one model's lines."""
-    names = [name for name in _named(lines, _RUNS) if _is_key(lines[name])]
+    names = [name for name in _named(lines, RUNS) if _is_key(lines[name])]
     telling = (name for name in names if not lines.duplicated([*ids, name]).any())
     return min(telling, key=lambda name: lines[name].nunique(), default=None)
 
@@ -80,6 +85,4 @@ def _is_key(cells: pd.Series) -> bool:
 
 
 def _named(log: pd.DataFrame, words: set[str]) -> list[str]:
-    """List the columns whose name is one of some words, or that with `id` or the like after it."""
-    plain = {name: set(words_of(name)) - _NAMING for name in log}
-    return [name for name, own in plain.items() if len(own) == 1 and own <= words]
+    return [name for name in log if is_named(name, words)]

@@ -1,6 +1,6 @@
 """Defines the metrics of scored items: each score's mean, pass@k, and the share left unscored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
@@ -13,7 +13,7 @@ from reportgen.stats.row_means import row_mean
 from reportgen.tasks.scores.item_scores import ItemScores
 
 _Values = Callable[[str, ItemScores], RowValues]
-Choice = str | Callable[[ItemScores], str]
+Choice = str | Callable[[Iterable[str]], str]
 """A score's name, or a way to find it where only a call tells which scores a model has."""
 
 
@@ -65,7 +65,7 @@ def pass_at(count: int, score: Choice) -> Metric:
 
 def score_name(asked: Choice, found: ItemScores) -> str:
     """Name the score that a metric takes, among those of one model."""
-    return asked if isinstance(asked, str) else asked(found)
+    return asked if isinstance(asked, str) else asked(found.scores)
 
 
 def _of_score(asked: Choice, values: _Values, scoring: Scoring) -> RowValues:

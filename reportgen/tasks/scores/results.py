@@ -39,7 +39,30 @@ class ItemCounts(Part, frozen=True, kw_only=True):
     logged_runs: int = 0
     """Those of all the runs that left a line."""
     unscored: dict[str, Unscored] = {}
-    """By score, for those that some item lacks."""
+    """By score, for those that some test item lacks."""
+    unscored_by_set: dict[str, dict[str, Unscored]] = {}
+    """The same for each external set."""
+
+    @property
+    def all_unscored(self) -> dict[tuple[str | None, str], Unscored]:
+        """Return the counts by their set, which is None for the test items, and their score."""
+        sets = [(None, self.unscored), *self.unscored_by_set.items()]
+        return {(name, score): own for name, found in sets for score, own in found.items()}
+
+
+class ScoresTaken(Part, frozen=True, kw_only=True):
+    """Says which score each metric with a name of its own, such as pass@k, is of."""
+
+    extends = ModelResult
+
+    scores_taken: dict[str, str] = {}
+
+    def why_incomparable(self, old: ReportedModel, new: ReportedModel, metric: str) -> str | None:
+        """Refuse to compare one score with another."""
+        before = old.result.part(ScoresTaken).scores_taken.get(metric)
+        after = self.scores_taken.get(metric)
+        has_changed = before and after and before != after
+        return f"its score changed from {before} to {after}" if has_changed else None
 
 
 class UnscoredRule(Record, frozen=True, kw_only=True):
@@ -121,6 +144,8 @@ class UnscoredChange(Record, frozen=True, kw_only=True):
 
     dataset: str
     model: str
+    set: str | None = None
+    """None for the test items."""
     score: str
     before: Unscored | None
     after: Unscored | None
@@ -166,15 +191,16 @@ class UnscoredChanges(DiffPart, frozen=True, kw_only=True):
 def _changes(match: Match) -> Iterator[UnscoredChange]:
     old, new, _ = match
     if old and new:
-        before, after = (side.result.part(ItemCounts).unscored for side in (old, new))
-        for score in after | before:
-            if before.get(score) != after.get(score):
+        before, after = (side.result.part(ItemCounts).all_unscored for side in (old, new))
+        for key in after | before:
+            if before.get(key) != after.get(key):
                 yield UnscoredChange(
                     dataset=new.dataset,
                     model=new.name,
-                    score=score,
-                    before=before.get(score),
-                    after=after.get(score),
+                    set=key[0],
+                    score=key[1],
+                    before=before.get(key),
+                    after=after.get(key),
                 )
 
 

@@ -103,9 +103,10 @@ class ScoreSections(TaskSections):
         rises: dict[str, str] = {}
         for change in view.diff.part(UnscoredChanges).unscored:
             if change.has_risen and change.after:
+                name = _in_set(view.name(change), change.set)
                 rises.setdefault(
-                    view.name(change),
-                    f"{view.name(change)}, from {_amount(change.before)} to "
+                    name,
+                    f"{name}, from {_amount(change.before)} to "
                     f"{_amount(change.after)}, {change.after.treatment}",
                 )
         sentences = [f"Unscored items rose for {joined(list(rises.values()), 3)}."] if rises else []
@@ -121,7 +122,7 @@ class ScoreSections(TaskSections):
         rows = [
             [
                 Cell(view.name(change), look=view.looks.get(change.model)),
-                Cell(change.score),
+                Cell(_in_set(change.score, change.set)),
                 Cell(_amount(change.before), change.before.treatment if change.before else ""),
                 Cell(
                     _amount(change.after),
@@ -137,6 +138,10 @@ class ScoreSections(TaskSections):
 
 
 _UNSCORED_CAPTION = "Items that lack a score in at least one run, with the share of all runs."
+
+
+def _in_set(name: str, external: str | None) -> str:
+    return name if external is None else f"{name} on {external}"
 
 
 def _amount(unscored: Unscored | None) -> str:
@@ -224,12 +229,12 @@ def _unscored_table(models: Sequence[ModelView]) -> Table | None:
     rows = [
         [
             model.cell(),
-            Cell(score),
+            Cell(_in_set(score, set_name)),
             count_cell(unscored.items, percent(unscored.share)),
             Cell(unscored.treatment),
         ]
         for model in models
-        for score, unscored in model.result.part(ItemCounts).unscored.items()
+        for (set_name, score), unscored in model.result.part(ItemCounts).all_unscored.items()
     ]
     columns = [*text_columns("Model", "Score"), Column("Items"), Column("They are", "text")]
     return Table(_UNSCORED_CAPTION, columns, rows) if rows else None

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from reportgen.data.assembly import require_column
 from reportgen.data.tables import Roles
-from reportgen.errors import KeyPath, Problem, did_you_mean
+from reportgen.errors import KeyPath, Problem, did_you_mean, listed
 from reportgen.evaluation.preparing.metric_choice import find_metric
 from reportgen.results.types import BASELINE
 from reportgen.spec.rules import given
@@ -26,7 +28,7 @@ from reportgen.tasks.scores.metrics import UNSCORED, mean_score, pass_at, shared
 from reportgen.tasks.scores.options import UNNAMED, ScoreKeys, rules_of
 from reportgen.tasks.scores.public_columns import holds_prose, is_text, public_columns
 from reportgen.tasks.scores.reading import ByItem, read_scores
-from reportgen.tasks.scores.words import ABOUT_ITEMS, states_item
+from reportgen.tasks.scores.words import ABOUT_ITEMS, PASSES, has_word, states_item
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,11 +49,15 @@ def _pass_at_k(request: MetricRequest) -> Metric:
     assert isinstance(task, Scores)
     names = task.score_names
     if score is None:
-        score = next(filter(task.direction, names), None)
-    elif score not in names and not task.has_function:
+        stored = task.stored_names
+        try:  # Only a call tells which scores a function has.
+            return pass_at(request.count, task.passing(stored) if stored else task.passing)
+        except Undefined as reason:
+            raise Problem(f"For pass@{request.count}, {reason}.") from None
+    if score not in names and not task.has_function:
         hint = did_you_mean(str(score), names)
         raise Problem(f"No model has a score named '{score}'.", hint, ("params", "score"))
-    return pass_at(request.count, task.first_gain if score is None else str(score))
+    return pass_at(request.count, str(score))
 
 
 @dataclass(frozen=True)
@@ -98,12 +104,17 @@ class Scores(Task):
         return any(model.function for model in self.models.values())
 
     @property
+    def stored_names(self) -> list[str]:
+        """List the stored scores."""
+        return shared_first([list(keys.scores or ()) for keys in self._stored_keys])
+
+    @property
     def score_names(self) -> list[str]:
         """List the stored scores, or those that the spec expects of a function."""
-        names = shared_first([list(keys.scores or ()) for keys in self._stored_keys])
+        names = self.stored_names
         if self.has_function:
-            listed = (str(metric.metric or metric.name) for metric in self.listed)
-            names += [name for name in listed if not self.family_of(name) and name != UNSCORED.name]
+            asked = (str(metric.metric or metric.name) for metric in self.listed)
+            names += [name for name in asked if not self.family_of(name) and name != UNSCORED.name]
         return list(dict.fromkeys(names))
 
     @property
@@ -176,7 +187,11 @@ class Scores(Task):
         """Read scores from all lines of the dataset's files, if an item may have several."""
         if block.id is None:
             return None
-        join = ByItem.of_source(source, block, ScoreKeys.of(spec))
+        keys = ScoreKeys.of(spec)
+        # A file without the column would pass for one in which every item is unscored.
+        for (file, frame), column in product(source.tables, (keys.scores or {}).values()):
+            require_column(file, frame, column)
+        join = ByItem.of_source(source, block, keys)
         return join.frame, join
 
     def read_stored(self, stored: StoredCells) -> Predictions:
@@ -203,8 +218,8 @@ class Scores(Task):
         """Take what a function returns as scores."""
         from reportgen.tasks.scores.functions import ScoringFunction
 
-        rules = rules_of(spec)
-        return ScoringFunction(self, model, "raw", dataset=dataset, meanings={}, rules=rules)
+        keys: dict[str, Any] = {"rules": rules_of(spec), "listed": self.score_names}
+        return ScoringFunction(self, model, "raw", dataset=dataset, meanings={}, **keys)
 
     # Scoring
 
@@ -237,9 +252,16 @@ class Scores(Task):
         ]
         return next(said, direction_of(name, columns))
 
-    def first_gain(self, found: ItemScores) -> str:
-        """Name a model's first score of which more is better."""
-        return next(filter(self.direction, found.scores), UNNAMED)
+    def passing(self, names: Iterable[str]) -> str:
+        """Name the score that says whether a run passed. Their order must not decide that."""
+        gains = list(filter(self.direction, names))
+        found = [name for name in gains if has_word(name, PASSES)] or gains or [UNNAMED]
+        if found[1:]:
+            raise Undefined(
+                f"any of {listed(found)} could say whether a run passed, so give the metric "
+                "`params: {score: NAME}`"
+            )
+        return found[0]
 
     def _mean(self, name: str) -> Metric:
         return mean_score(name, self.direction(name))
@@ -258,8 +280,8 @@ class Scores(Task):
     def _item_values(self, scoring: Scoring) -> Iterator[tuple[Metric, Array]]:
         dataset = scoring.sample.dataset
         names = dict.fromkeys([*self.score_names, *scoring.predictions.arrays()])
-        listed = [find_metric(spec, dataset) for spec in self.listed]
-        for metric in listed or map(self._mean, names):
+        asked = [find_metric(spec, dataset) for spec in self.listed]
+        for metric in asked or map(self._mean, names):
             with suppress(Undefined):
                 assert metric.row_values is not None
                 yield metric, metric.row_values(scoring).values

@@ -33,10 +33,22 @@ ANSWERS = {
     *("rationale", "explanation", "verdict", "model", "llm", "judge", "error"),
     *("pick", "picked", "selected", "sampled"),
 }
+RUNS = {"run", "repeat", "repetition", "rep", "trial", "attempt", "try", "epoch", "seed", "sample"}
+PASSES = {
+    "pass",
+    "passed",
+    "passes",
+    "correct",
+    "correctness",
+    "success",
+    "resolved",
+    "solved",
+    "win",
+}
 MARKS = {"score", "mark", "grade", "rating"}
 """These say that a column is a score, but not of what."""
 GAINS = {
-    *("pass", "passed", "passes", "correct", "correctness", "success", "resolved", "solved", "win"),
+    *PASSES,
     *("acc", "accuracy", "precision", "recall", "match", "em", "auc", "mrr", "ndcg", "overlap"),
     *("f", "bleu", "rouge", "chrf", "reward", "preference", "quality"),  # F1 has the word f.
     *("helpfulness", "relevance", "faithfulness", "coherence", "safety", "throughput"),
@@ -65,6 +77,7 @@ OUTCOMES = QUALITIES | {
     *("old", "new", "before", "after", "baseline", "candidate"),
 }
 """What a run gives, even if the spec does not report it."""
+_NAMING = {"id", "idx", "index", "number", "name", "label"}
 _SHORTEST_JOINED = 5
 """Shorter words begin and end too many others by chance."""
 
@@ -84,6 +97,12 @@ def has_joined_word(name: str, words: set[str]) -> bool:
     long = tuple(word for word in words if len(word) >= _SHORTEST_JOINED)
     forms = (form for word in words_of(name) for form in _singulars(word))
     return any(form in words or form.startswith(long) or form.endswith(long) for form in forms)
+
+
+def is_named(name: str, words: set[str]) -> bool:
+    """Tell whether a name is just one of some words, or that with `id` or the like after it."""
+    own = set(words_of(name)) - _NAMING
+    return len(own) == 1 and own <= words
 
 
 def states_item(name: str) -> bool:

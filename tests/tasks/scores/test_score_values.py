@@ -1,13 +1,19 @@
 """The figures of scored items, against SciPy and against counting by hand."""
 
+from collections import namedtuple
+from datetime import timedelta
+from decimal import Decimal
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import stats
 
 import reportgen
+
+Outcome = namedtuple("Outcome", "won latency")
 
 
 def evaluate(models, items=None, **keys):
@@ -116,8 +122,17 @@ def test_a_fall_in_cost_is_not_cut_to_the_range_of_a_share():
         (lambda items: items.size_of > 4, {"score": 0.5}),
         (lambda items: ["pass", "FAIL"] * 5, {"score": 0.5}),
         (lambda items: [None, *[1, 0, 0] * 3], {"score": 1 / 3}),
-        (lambda items: items.assign(answer="42", cost=2.0), {"size_of": 4.5, "cost": 2}),
+        (lambda items: items.assign(answer="42", cost=2.0), {"cost": 2}),
         (lambda items: [{"won": True, "answer": "yes"}, None] * 5, {"won": 1}),
+        (lambda items: [{"correct": "yes", "answer": "no"}] * 10, {"correct": 1}),
+        (
+            lambda items: [{"correct": None, "error": None, "ms": 2}] * 10,
+            {"correct": None, "ms": 2},
+        ),
+        (lambda items: [{"checks": [True, False], "ids": [7, 9]}] * 10, {"checks": 0.5}),
+        (lambda items: [{"run_id": 3, "usage": {"cost": Decimal(2)}}] * 10, {"usage.cost": 2}),
+        (lambda items: [Outcome(True, timedelta(seconds=3))] * 10, {"won": 1, "latency": 3}),
+        (lambda items: [{"won": 1, "quality": "Well done, on the whole."}] * 10, {"won": 1}),
         (lambda items: {"won": [1] * 10, "cost": range(10)}, {"won": 1, "cost": 4.5}),
         (lambda items: pd.concat([items.size_of > 4, items.size_of > 99]), {"score": 0.25}),
     ],
@@ -151,6 +166,53 @@ def test_pass_at_k_passes_over_a_functions_score_that_the_spec_wants_less_of():
     assert figures(report)["pass@1"].value == 0.75
 
 
+@pytest.mark.parametrize("order", [["compiles", "passed"], ["passed", "compiles"]])
+def test_the_order_of_scores_does_not_choose_that_of_pass_at_k(order):
+    table = pd.DataFrame({"compiles": 1, "passed": [1, 0, 0, 0], "x": range(4)})
+    models = {"stored": {"scores": order}}, {"called": lambda items: table[order] > 0}
+    for named in models:
+        report = evaluate(named, table, task="scores", metrics=["pass@1"])
+        assert figures(report, *named)["pass@1"].value == 0.25
+
+
+def test_pass_at_k_asks_which_of_several_scores_and_compares_only_the_same():
+    table = pd.DataFrame({"compiles": 1, "lints": [1, 0] * 10})
+    with pytest.raises(reportgen.ReportgenError, match="any of compiles, lints could say"):
+        evaluate({"scores": ["compiles", "lints"]}, table, metrics=["pass@1"])
+    table["item"] = range(20)
+    old, new = (
+        evaluate({"scores": [name]}, table, id="item", metrics=["pass@1"])
+        for name in ("lints", "compiles")
+    )
+    assert reportgen.diff(old, new).changes.verdict.item() == "incomparable"
+
+
+def test_scores_in_memory_keep_their_names_and_their_gaps():
+    times, items = np.arange(1.0, 5), pd.DataFrame({"x": range(4)})
+    for held in (pa.table({"latency": times}), pd.Series(times, name="latency")):
+        (info,) = evaluate({"scores": held}, items).results.datasets["data"].metrics.values()
+        assert info.greater_is_better is False
+    masked = np.ma.array(times, mask=[0, 0, 0, 1])
+    assert figures(evaluate({"scores": masked}, items, unscored="skip"))["score"].value == 2
+    lists = [[True], [True, False], [False], [True]]
+    assert figures(evaluate({"scores": {"checks": lists}}, items))["checks"].value == 0.6
+
+
+def test_unscored_items_of_an_external_set_are_pointed_out():
+    items = pd.DataFrame({"item": range(80), "ok": [1.0, 0.0] * 40})
+    hard = items.assign(item=range(80, 160))
+
+    def report(table):
+        keys = {"id": "item", "external": {"hard": table}, "unscored": "skip"}
+        return evaluate({"scores": "ok"}, items, **keys)
+
+    old, new = report(hard), report(hard.assign(ok=hard.ok.where(hard.ok > 0)))
+    assert "40 of the 80 items of hard have no score" in new.findings.message.item()
+    assert "Unscored items rose for model on hard" in reportgen.diff(old, new).markdown()
+    with pytest.raises(reportgen.ReportgenError, match="hard has no column 'ok'"):
+        report(hard.rename(columns={"ok": "fine"}))
+
+
 @pytest.mark.parametrize(
     ("result", "words"),
     [
@@ -158,6 +220,9 @@ def test_pass_at_k_passes_over_a_functions_score_that_the_spec_wants_less_of():
         ([1, None, 1, 0], "Row 2 of what it returned has no score"),
         (["The capital of France is Paris"] * 4, "holds text, not a score"),
         (0.5, "returned one value"),
+        ({"tests": ["pass", "fail", "pass", "error"], "ms": [1] * 4}, "row 4: 'error' is not"),
+        (pd.Series([1, 0, 1, 1], [0, 2, 0, 2]), "runs of only 2 of the 4 items"),
+        (pd.DataFrame(np.eye(4, 2), columns=["ok", "ok"]), "two columns named 'ok'"),
     ],
 )
 def test_what_a_function_should_not_return(result, words):

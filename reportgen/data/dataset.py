@@ -101,18 +101,19 @@ class DataTable:
         return sorted(parts, key=lambda part: part.start)
 
     def as_given(self, rows: Rows) -> tuple[Rows, pd.Index]:
-        """Give the order that puts some rows as the user has them, and their index in that order.
+        """Give the order that puts some rows of one file as it has them, and an index for them.
 
         That is the user's own for a pandas table, unless it repeats. Otherwise it counts from 0.
         """
-        parts = self.parts
-        owners = np.searchsorted([part.start for part in parts], rows, "right") - 1
-        numbers = np.concatenate([part.numbers for part in parts])[rows]
-        order, held = np.lexsort([numbers, owners]), parts[owners[0]].held
-        table = held.features.value if held and held.features is not None else None
-        if isinstance(table, pd.DataFrame | pd.Series) and not np.ptp(owners):
-            if (index := table.index[numbers[order] - 1]).is_unique:
-                return order, index
+        order = np.arange(len(rows))
+        for part in self.parts:
+            places = rows - part.start
+            if ((places >= 0) & (places < len(part.numbers))).all():
+                numbers = part.numbers.to_numpy()[places]
+                order = np.argsort(numbers, kind="stable")
+                table = getattr(part.held and part.held.features, "value", None)
+                if isinstance(table, pd.DataFrame | pd.Series) and table.index.is_unique:
+                    return order, table.index[numbers[order] - 1]
         return order, pd.RangeIndex(len(rows))
 
     def locate(self, row: int) -> tuple[str, int]:

@@ -158,3 +158,21 @@ def test_an_order_that_cannot_be_undone_is_refused():
         error_of(lambda rows: rows.x.sort_values(), indexed("shuffled"))
     with pytest.raises(reportgen.ReportgenError, match="another order, by 'town'"):
         error_of(lambda rows: rows.set_index("town").x.sort_index(), indexed("plain"))
+
+
+def test_the_old_function_gets_the_new_test_rows_in_their_files_order(project):
+    table = indexed("plain").assign(y=lambda rows: rows.x)
+    table.to_csv("train.csv", index=False)
+    for side, start in (("old", 100), ("new", 200)):
+        table.assign(key=table.key + start, x=table.x + start).to_csv(f"{side}.csv", index=False)
+        project.write(
+            f"{side}.yml",
+            f"""
+            datasets: {{d: {{path: train.csv, test: {side}.csv, target: y, id: key}}}}
+            models: {{m: {{function: 'mine:predict', trained_on: train.csv}}}}
+            metrics: [mae]
+            """,
+        )
+    project.write("mine.py", f"def predict(rows):\n    return {table.y.tolist()}")
+    changes = reportgen.diff("old.yml", "new.yml", same_test=True, jobs=1).changes
+    assert changes.query("model == 'm'").before.item() == close_to(0)

@@ -68,8 +68,7 @@ def add_labels(
     # A label that no row has is still one of the model's outputs.
     absent = np.flatnonzero(np.ravel(marks.sum(axis=0)) == 0)
     _add_classes(dataset, {str(label): str(label) for label in absent})
-    numbers = list(map(str, range(matrix.width)))
-    return rows.add(marked_as_text(marks, numbers).array, str(name), what)
+    return rows.add(marked_as_text(marks, range(matrix.width)).array, str(name), what)
 
 
 def _add_classes(dataset: dict[str, Any], classes: dict[str, str]) -> None:

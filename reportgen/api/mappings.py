@@ -86,6 +86,7 @@ class _Writer:
         if not isinstance(given, Mapping):
             return given
         block = dict(given)
+        _check_widths(block)
         if "data" in block:
             rows = GivenRows(block["data"], "X")
             block["data"] = self._refer(rows.table, name)
@@ -235,6 +236,17 @@ class _Writer:
         while self.objects.setdefault(free, value) is not value:
             free = f"{name}_{(number := number + 1)}"
         return f"{MODULE}:{free}"
+
+
+def _check_widths(block: dict[str, Any]) -> None:
+    """Refuse targets whose unnamed columns cannot be the same labels."""
+    external = block.get("external")
+    others = {"test": block.get("test"), **(external if isinstance(external, Mapping) else {})}
+    width = getattr(block.get("target"), "shape", ())[1:]
+    for name, given in others.items():
+        own = getattr(given[-1], "shape", ())[1:] if isinstance(given, tuple) and given else ()
+        if width and own and own != width:
+            raise ReportgenError(f"the y of {name} has {own[0]:,} columns, and y has {width[0]:,}.")
 
 
 def _add_columns(rows: GivenRows, block: dict[str, Any]) -> None:

@@ -52,6 +52,8 @@ class Labels:
     """What identifies each class in every version, whatever its display name."""
     in_order: list[str]
     """Every label, sorted. With one class against the rest, there are more labels than classes."""
+    has_two_orders: bool = False
+    """They are digits in text, which a model may have sorted either as numbers or as text."""
 
     @property
     def other(self) -> int:

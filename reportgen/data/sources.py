@@ -44,6 +44,8 @@ class Source:
     """The tables whose rows are not scored, each with its name, by the key that names it."""
     unread: Sequence[str] = ()
     """The columns that the tables were read without."""
+    has_text_labels: bool = False
+    """The target's lists of labels were written as text, even if those are all digits."""
 
 
 def read_source(spec: DatasetSpec, roles: Roles, origin: Origin, seed: int) -> Source:

@@ -91,7 +91,7 @@ def _why_incomparable(match: Match, old: Measure, new: Measure) -> str | None:
         return "the metric's definition changed"
     if before is not after:  # The models of one report are compared as its spec defines them.
         for part in match.new.result.parts:
-            if reason := part.why_incomparable(match.old, match.new, new.metric):
+            if reason := part.why_incomparable(match.old, match.new, old, new):
                 return reason
     return None
 

@@ -50,9 +50,9 @@ class Part(Record, frozen=True, kw_only=True):
         return ()
 
     def why_incomparable(
-        self, old: "ReportedModel", new: "ReportedModel", metric: str
+        self, old: "ReportedModel", new: "ReportedModel", before: "Measure", after: "Measure"
     ) -> str | None:
-        """For such a part: say why a metric no longer means what it did in an old version."""
+        """For such a part: say why a measure no longer means what it did in an old version."""
         return None
 
     def data_measures(self, dataset: str) -> Iterable[DataMeasure]:

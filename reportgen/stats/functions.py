@@ -25,7 +25,8 @@ def calling(
     """Wrap a function so that it is called on the rows and, if it is no sum, on each resample."""
 
     def compute(scoring: Scoring) -> Array:
-        sample, (truth, answers) = scoring.sample, inputs(scoring)
+        sample = scoring.sample
+        truth, answers = (sample.dataset.task.for_functions(sample, own) for own in inputs(scoring))
         by_row = {
             column: sample.dataset.frame[column].take(sample.rows).to_numpy() for column in columns
         }

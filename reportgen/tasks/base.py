@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from reportgen.spec.schema import DatasetSpec, ModelSpec, PredictionsSpec, Spec
     from reportgen.stats.metric import Metric, Scoring
     from reportgen.stats.metric_families import MetricFamily
+    from reportgen.stats.sample import Sample
     from reportgen.stats.summing import Formulas
 
 # scikit-learn is imported inside methods, so that stored predictions never wait for it.
@@ -163,6 +164,14 @@ class Task(ABC):
     def truth_of(self, dataset: Dataset, frame: pd.DataFrame) -> Array:
         """Read the target of another version's rows in this dataset's terms, or raise a Problem."""
         return np.asarray(frame[dataset.target].to_numpy(float))
+
+    def in_common_terms(self, dataset: Dataset, other: Dataset) -> Dataset:
+        """Make a dataset's metrics mean what another version's do, on the rows that both have."""
+        return dataset
+
+    def for_functions(self, sample: Sample, values: Array) -> Array:
+        """Give the truth or the answers of some rows as another's metric is to get them."""
+        return values
 
     def join_stored(self, spec: PredictionsSpec, frame: pd.DataFrame, block: DatasetSpec) -> Join:
         """Pair a file of predictions with the dataset's rows, unless it is matched by order."""

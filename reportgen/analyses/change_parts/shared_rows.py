@@ -29,9 +29,10 @@ def shared_changes(pair: ModelPair, match: Match) -> Changes:
     if not (requests := list(_requests(pair))):
         return {}
     draws = resampling_of(pair.new.dataset, pair.rows, pair.new.layout.folding.rule)
+    task, datasets = pair.new.dataset.task, [own.sample.dataset for own in pair.scorings]
     before, after = (
-        Scoring(Sample(own.sample.dataset, own.sample.rows, draws), own.predictions)
-        for own in pair.scorings
+        Scoring(Sample(task.in_common_terms(*sides), own.sample.rows, draws), own.predictions)
+        for own, sides in zip(pair.scorings, (datasets, datasets[::-1]), strict=True)
     )
     old = _Remeasured.of(match.old, pair.old, before, requests)
     new = _Remeasured.of(match.new, pair.new, after, requests)
@@ -48,13 +49,10 @@ def shared_changes(pair: ModelPair, match: Match) -> Changes:
 
 def _requests(pair: ModelPair) -> Iterator[MeasureRequest]:
     """Ask for the metrics that mean the same on both sides: on all rows, and where gates look."""
-    # A mean over all of a dataset's labels moves with their number, even on the same rows.
-    has_other_labels = pair.new.dataset.task.target_holds == "sets" and not pair.is_laid_out_alike
     alike = {
         name: metric
         for name, metric in pair.new.metrics.items()
         if name in pair.old.metrics and pair.old.metrics[name].info == metric.info
-        if not (has_other_labels and metric.class_mean)
     }
     if alike:
         yield MeasureRequest(list(alike.values()))

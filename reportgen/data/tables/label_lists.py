@@ -31,7 +31,7 @@ def label_lists(column: SourceColumn) -> pa.ChunkedArray:
     return pa.chunked_array([pc.if_else(lists.is_valid(), _joined(texts, lengths), None)])
 
 
-def marked_as_text(marks: Any, names: Sequence[str]) -> pd.Series:
+def marked_as_text(marks: Any, names: Sequence[str | int]) -> pd.Series:
     """Write a matrix with a column for each label, dense or sparse, as a list for each row."""
     if isinstance(marks, np.ndarray):
         rows, columns = np.divmod(np.flatnonzero(marks), marks.shape[1])
@@ -40,7 +40,7 @@ def marked_as_text(marks: Any, names: Sequence[str]) -> pd.Series:
     return numbered_as_text(columns, np.bincount(rows, minlength=marks.shape[0]), names)
 
 
-def numbered_as_text(numbers: Any, lengths: Any, names: Sequence[str]) -> pd.Series:
+def numbered_as_text(numbers: Any, lengths: Any, names: Sequence[str | int]) -> pd.Series:
     """Write lists of the given lengths, whose labels stand end to end as positions in `names`."""
     texts = pa.array(list(map(_quoted, names)), pa.string()).take(numbers)
     return from_arrow(_joined(texts, lengths))
@@ -62,7 +62,7 @@ def lists_as_text(cells: Iterable[Any]) -> pd.Series:
     return pd.Series(list(map(written, cells)), dtype=TEXT)
 
 
-def _quoted(label: str) -> str:
+def _quoted(label: str | int) -> str:
     return json.dumps(label, ensure_ascii=False)
 
 

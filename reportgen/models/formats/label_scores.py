@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.models.formats.base import FormatError, LabelAnswers, libraries_of, real_names
-from reportgen.models.formats.scores import require_rows
+from reportgen.models.formats.scores import are_probabilities, require_rows
 
 
 def from_estimator(model: Any, inputs: Any, is_binary: bool = False) -> LabelAnswers:
@@ -34,9 +34,20 @@ def from_matrix(output: Any, names: list[str] | None = None) -> LabelAnswers:
     """Make answers from a column for each label: of 0 and 1, of probabilities or of raw scores."""
     if ((output == 0) | (output == 1)).all():
         return LabelAnswers(output, classes=names)
-    if ((output >= 0) & (output <= 1)).all():
-        return LabelAnswers(probability=output, classes=names)
+    if are_probabilities(output.ravel()):
+        return LabelAnswers(probability=output.clip(0, 1), classes=names)
     return LabelAnswers(decision=output, classes=names)
+
+
+def _from_returned(output: Any, names: list[str] | None = None) -> LabelAnswers:
+    answers = from_matrix(output, names)
+    if answers.decision is not None and output.min() >= 0:  # Every row would get every label.
+        raise FormatError(
+            f"Its scores go up to {output.max():g}, and none is below 0.",
+            "Return probabilities from 0 to 1, or raw scores that are negative without the label. "
+            "Leave out any other column.",
+        )
+    return answers
 
 
 def labels_from_result(result: Any) -> LabelAnswers:
@@ -45,13 +56,13 @@ def labels_from_result(result: Any) -> LabelAnswers:
     require_rows(result, hint)
     if len(getattr(result, "columns", [])) > 1:
         try:
-            return from_matrix(np.asarray(result.to_numpy(), float), real_names(result.columns))
+            return _from_returned(np.asarray(result.to_numpy(), float), real_names(result.columns))
         except (TypeError, ValueError):
             raise FormatError("Its columns are not all numbers.", hint) from None
     if len(getattr(result, "shape", ())) == 2 and result.shape[1] > 1:
         output = dense(result)
         if output.dtype.kind in "fb" or (output.dtype.kind in "iu" and output.max() <= 1):
-            return from_matrix(output)
+            return _from_returned(output)
     cells = list(np.ravel(result) if hasattr(result, "columns") else result)
     if shape := other_than_labels(cells):
         raise FormatError(f"It returned {shape} for each row.", hint)
@@ -59,7 +70,7 @@ def labels_from_result(result: Any) -> LabelAnswers:
     if any(isinstance(item, (float, np.floating)) and item % 1 for cell in lists for item in cell):
         if len(lists) < len(cells) or len(set(map(len, lists))) > 1:
             raise FormatError("Its lists of scores differ in length.", hint)
-        return from_matrix(np.array(lists, float))
+        return _from_returned(np.array(lists, float))
     return LabelAnswers(cells=cells)
 
 

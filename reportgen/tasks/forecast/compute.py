@@ -81,8 +81,13 @@ class ForecastAnalysis(Analysis):
         yield from findings.conflicting_actuals(self.study)
         yield SeriesArrays(series_rows=self._series.untested_rows())
         if self._scaled:
-            hashes = history_hashes(self.study.scored)
-            yield HistoryArrays(scaled_metrics=list(self._scaled), history_hashes=hashes)
+            yield HistoryArrays(
+                scaled_metrics=list(self._scaled),
+                history_hashes=history_hashes(self.study.scored),
+                external_history_hashes={
+                    name: history_hashes(sample) for name, sample in self.study.external.items()
+                },
+            )
         yield BacktestResults(
             backtest=BacktestShape(
                 series=len(self._series.every.names),

@@ -96,11 +96,17 @@ class ForecastResults(Part, frozen=True, kw_only=True):
                     subset.metrics, resamples.get(value, {}), scope, subset.rows
                 )
 
-    def why_incomparable(self, old: ReportedModel, new: ReportedModel, metric: str) -> str | None:
+    def why_incomparable(
+        self, old: ReportedModel, new: ReportedModel, before: Measure, after: Measure
+    ) -> str | None:
         """Refuse to take a change of the history for a change of a scaled error."""
-        before, after = (side.data_arrays.part(HistoryArrays) for side in (old, new))
-        was, now = before.history_hashes, after.history_hashes
-        if metric in after.scaled_metrics and any(was[key] != now[key] for key in was.keys() & now):
+        histories = [side.data_arrays.part(HistoryArrays) for side in (old, new)]
+        was, now = (
+            own.external_history_hashes.get(name, {}) if name else own.history_hashes
+            for own, name in zip(histories, (before.scope.set, after.scope.set), strict=True)
+        )
+        is_scaled = after.metric in histories[1].scaled_metrics
+        if is_scaled and any(was[key] != now[key] for key in was.keys() & now):
             return "the history that scales the errors changed"
         return None
 
@@ -160,6 +166,7 @@ class HistoryArrays(Part, frozen=True, kw_only=True):
 
     scaled_metrics: list[str] = []
     history_hashes: dict[str, str] = {}
+    external_history_hashes: dict[str, dict[str, str]] = {}
 
 
 class ShownSeries(Part, frozen=True, kw_only=True):

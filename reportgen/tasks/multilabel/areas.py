@@ -11,6 +11,7 @@ from reportgen.stats.rare_classes import ClassMean
 from reportgen.stats.sorted_scores import SortedScores
 from reportgen.tasks.classification.areas import AREAS, RankingArea
 from reportgen.tasks.multilabel.rare_labels import AreaMean
+from reportgen.tasks.multilabel.tallies import counted_columns
 
 _UNDEFINED = "no label has rows both with and without it"
 
@@ -34,9 +35,10 @@ def _rows_with_labels(scoring: Scoring) -> Array:
 
 
 def _micro(area: RankingArea, scoring: Scoring) -> Array:
-    sample, scores = scoring.sample, scoring.scores
+    sample = scoring.sample
+    truth, scores = (counted_columns(sample, own) for own in (sample.truth, scoring.scores))
     cells = sample.subset(np.repeat(np.arange(len(sample)), scores.shape[1]))
-    return area.of_scores(SortedScores(cells, sample.truth.ravel(), scores.ravel()), cells)
+    return area.of_scores(SortedScores(cells, truth.ravel(), scores.ravel()), cells)
 
 
 def _by_label(scoring: Scoring) -> dict[str, Array]:

@@ -38,6 +38,8 @@ class LabelCells:
     are_lists: bool
     are_flags: bool
     """Each cell has a 0 or a 1 for every label, in the labels' order."""
+    are_text: bool
+    """The labels are quoted or stand in a text, even if they are all digits."""
     is_malformed: Array
     """By row: in a column of lists, a cell that is no list of labels."""
     _cell_of_row: Array
@@ -99,7 +101,7 @@ def read_cells(column: pd.Series, separator: str | None) -> LabelCells:
         if are_lists:
             is_bad = np.array(list(map(_is_malformed, written)), bool)
             is_malformed[cell_of_item[is_bad[codes]]] = True
-        labels = [_tidied(_unquoted(item) if are_lists else item) or None for item in written]
+        labels = [tidied(_unquoted(item) if are_lists else item) or None for item in written]
         name_codes, distinct_names = pd.factorize(np.array(labels, object))
         names, name_of_item = distinct_names.tolist(), name_codes[codes]
     is_label = name_of_item >= 0
@@ -107,6 +109,7 @@ def read_cells(column: pd.Series, separator: str | None) -> LabelCells:
         names,
         are_lists,
         are_flags,
+        not are_flags and (not are_lists or any(map(_is_quoted, written))),
         is_malformed[cell_of_row],
         cell_of_row,
         cell_of_item[is_label],
@@ -149,7 +152,8 @@ def _unquoted(item: str) -> str:
     return item[1:-1]
 
 
-def _tidied(label: str) -> str:
+def tidied(label: str) -> str:
+    """Give a label that looks the same one spelling."""
     return unicodedata.normalize("NFC", label).replace("\xa0", " ").strip(PADDING)
 
 

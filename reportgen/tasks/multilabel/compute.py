@@ -23,7 +23,7 @@ from reportgen.tasks.multilabel.curves import label_curves, pooled_curves
 from reportgen.tasks.multilabel.findings import answer_findings, label_findings
 from reportgen.tasks.multilabel.metrics import LABEL_RATIOS, METRICS, label_count, of_label
 from reportgen.tasks.multilabel.results import LabelArrays, LabelResults, Swap
-from reportgen.tasks.multilabel.tallies import Tally
+from reportgen.tasks.multilabel.tallies import Tally, counted_labels
 
 _MOST_SWAPS, _FEWEST_SWAPPED_ROWS = 8, 5
 _BY_NAME = {metric.name: metric for metric in METRICS}
@@ -51,7 +51,7 @@ class LabelAnalysis(Analysis):
         resamples = class_resamples({name: model.measures[Scope(name)] for name in names})
         yield _class_results(model)
         yield ClassArrays(class_resamples=resamples, ranking=curves)
-        yield _label_results(scoring, areas)
+        yield _label_results(model, areas)
         if pooled:
             yield LabelArrays(pooled_curves=pooled, pooled_counts=_pooled_counts(scoring))
         yield from answer_findings(model)
@@ -85,7 +85,8 @@ def _class_results(model: EvaluatedModel) -> ClassResults:
     )
 
 
-def _label_results(scoring: Scoring, areas: Array) -> LabelResults:
+def _label_results(model: EvaluatedModel, areas: Array) -> LabelResults:
+    scoring = model.scoring
     tally, weight = Tally.of(scoring), scoring.sample.weight[0]
     by_label, pooled = tally.by_label, tally.pooled
     return LabelResults(
@@ -95,6 +96,9 @@ def _label_results(scoring: Scoring, areas: Array) -> LabelResults:
         label_roc_auc=[optional(area) for area in areas[:, 0].tolist()],
         label_average_precision=[optional(area) for area in areas[:, 1].tolist()],
         labels_averaged=label_count(scoring),
+        labels_averaged_by_set={
+            name: int(counted_labels(sample).sum()) for name, sample in model.study.external.items()
+        },
         labels_per_row=(
             rounded(float(pooled.actual[0, 0] / weight)),
             rounded(float(pooled.predicted[0, 0] / weight)),
@@ -123,11 +127,11 @@ def _swaps(scoring: Scoring) -> list[Swap]:
 
 
 def _pooled_counts(scoring: Scoring) -> tuple[float, float, float, float]:
-    by_label = Tally.of(scoring).by_label
+    by_label, is_counted = Tally.of(scoring).by_label, Tally.of(scoring).is_averaged
     hits, actual, given = (
-        each[0].sum() for each in (by_label.hits, by_label.actual, by_label.predicted)
+        each[0, is_counted].sum() for each in (by_label.hits, by_label.actual, by_label.predicted)
     )
-    cells = scoring.sample.weight[0] * by_label.hits.shape[1]
+    cells = scoring.sample.weight[0] * label_count(scoring)
     return (
         count(hits),
         count(actual - hits),

@@ -8,6 +8,7 @@ from reportgen.stats.tallies import totals_at_bends
 from reportgen.tasks.classification.areas import average_precision, roc_auc
 from reportgen.tasks.classification.figure_data import traced_curves
 from reportgen.tasks.classification.results import RankingCurves
+from reportgen.tasks.multilabel.tallies import counted_columns
 
 _MOST_TRACED_LABELS = 30
 _LABEL_CELLS, _POOLED_CELLS = 120, 240
@@ -29,9 +30,10 @@ def label_curves(scoring: Scoring) -> tuple[Array, dict[str, RankingCurves]]:
 
 def pooled_curves(scoring: Scoring) -> RankingCurves | None:
     """Trace the curves of all cells together, whose areas are the micro averages."""
-    sample, scores = scoring.sample, scoring.scores
+    sample = scoring.sample
+    truth, scores = (counted_columns(sample, own) for own in (sample.truth, scoring.scores))
     weights = (
         None if sample.weights is None else np.broadcast_to(sample.weights[:, None], scores.shape)
     )
-    totals = totals_at_bends(sample.truth, scores, weights)
+    totals = totals_at_bends(truth, scores, weights)
     return totals and traced_curves(*totals, _POOLED_CELLS)

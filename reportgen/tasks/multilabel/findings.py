@@ -11,6 +11,7 @@ from reportgen.evaluation.summarising.model_summary import EvaluatedModel
 from reportgen.models.predictions import Array
 from reportgen.results.types import Finding
 from reportgen.tasks.multilabel.tallies import Tally
+from reportgen.tasks.multilabel.target import own_labels
 
 _FEW_ROWS = 20
 
@@ -20,7 +21,7 @@ def label_findings(study: Study) -> Iterator[Finding]:
     dataset, layout = study.dataset, study.layout
     names, rows = dataset.classes.names, class_counts(study)
     if len(few := [at for at in np.argsort(rows, kind="stable") if rows[at] < _FEW_ROWS]):
-        absent = np.count_nonzero(rows == 0)
+        absent = np.count_nonzero((rows == 0) & own_labels(dataset))
         yield Finding(
             code="few_test_rows",
             model=None,

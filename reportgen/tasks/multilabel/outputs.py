@@ -14,7 +14,7 @@ from reportgen.errors import Problem, did_you_mean, listed
 from reportgen.models.predictions import Array, Predictions
 from reportgen.results.types import Threshold
 from reportgen.tasks.classification.answers import classes_meant
-from reportgen.tasks.multilabel.cells import LabelCells
+from reportgen.tasks.multilabel.cells import LabelCells, tidied
 
 CERTAIN = 1e6
 """The size of the decision value for a label that is always given, or never."""
@@ -98,10 +98,18 @@ def by_position(width: int, labels: Labels, meanings: Mapping[str, str]) -> Arra
     numbers, count = list(map(str, range(width))), len(labels.names)
     if meanings and set(meanings) == set(numbers):
         return _found(numbers, labels, meanings)
+    if width == count and labels.has_two_orders:
+        raise Problem(
+            f"Its outputs have no names, and the labels ({listed(labels.sources, 4)}) are in "
+            "another order as text than as numbers.",
+            "Give the model `labels: {0: LABEL, 1: LABEL, ...}` with every output. In Python that "
+            "is `labels=dict(enumerate(binarizer.classes_))`.",
+        )
     if width == count:
         places = np.arange(count)
         return places if not meanings else _found(labels.sources, labels, meanings)
-    if labels.is_numeric and set(labels.sources) <= set(numbers):
+    # Without the label 0, they may be numbered from 1.
+    if labels.is_numeric and {"0"} <= set(labels.sources) <= set(numbers):
         return _found(numbers, labels, {})
     raise Problem(
         f"It has {width:,} outputs for a row, and the target has {count:,} labels: "
@@ -115,7 +123,7 @@ def by_name(
     names: Sequence[Any], labels: Labels, meanings: Mapping[str, str], is_ordered: bool
 ) -> Array:
     """Place named outputs, such as pred_spam for spam. A list may also just number them."""
-    texts = [label_text(name) for name in names]
+    texts = [tidied(label_text(name)) for name in names]
     places = _found(texts, labels, meanings)
     if (places >= 0).any():
         _refuse_other_vocabulary(texts, places, labels)

@@ -1,12 +1,13 @@
 """Defines what a report stores about the labels, beside the scores that classes have too."""
 
 from reportgen.results.arrays import ModelArrays
-from reportgen.results.measures import ReportedModel
+from reportgen.results.measures import Measure, ReportedModel
 from reportgen.results.parts import Part, Record
 from reportgen.results.types import Count, ModelResult
 from reportgen.tasks.classification.results import RankingCurves
 
 _MACRO_AVERAGES = ("precision_macro", "recall_macro", "f1_macro", "jaccard_macro")
+_OVER_ALL_CELLS = ("hamming_loss", "roc_auc_micro", "average_precision_micro")
 
 
 class Swap(Record, frozen=True, kw_only=True):
@@ -32,15 +33,24 @@ class LabelResults(Part, frozen=True, kw_only=True):
     labels_per_row: tuple[float, float] = (0.0, 0.0)
     """How many a row has on average, and how many it is given."""
     labels_averaged: int = 0
+    labels_averaged_by_set: dict[str, int] = {}
 
-    def why_incomparable(self, old: ReportedModel, new: ReportedModel, metric: str) -> str | None:
+    def why_incomparable(
+        self, old: ReportedModel, new: ReportedModel, before: Measure, after: Measure
+    ) -> str | None:
         """Refuse to take a change in the number of labels for a change of the model."""
-        was, now = old.result.part(LabelResults).labels_averaged, self.labels_averaged
-        definition = new.data.metrics[metric].definition if metric in new.data.metrics else ""
-        has_same_rows = old.data.fingerprint == new.data.fingerprint
-        # New rows may bring labels into a macro average, as they bring classes: that is data.
-        is_shifted = definition.startswith(_MACRO_AVERAGES) and has_same_rows
-        if was and was != now and (is_shifted or definition == "hamming_loss"):
+        was, now = (
+            own.labels_averaged_by_set.get(name) if name else own.labels_averaged
+            for own, name in [
+                (old.result.part(LabelResults), before.scope.set),
+                (self, after.scope.set),
+            ]
+        )
+        # New test rows may bring labels into a macro average, as they bring classes. That is data,
+        # and the rows that both sides share are compared too.
+        has_new_rows = old.data.fingerprint != new.data.fingerprint and not after.scope.set
+        averages = _OVER_ALL_CELLS if has_new_rows else _OVER_ALL_CELLS + _MACRO_AVERAGES
+        if was and now and was != now and after.info.definition.startswith(averages):
             return f"the labels that it averages over went from {was:,} to {now:,}"
         return None
 

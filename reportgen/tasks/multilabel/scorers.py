@@ -14,8 +14,7 @@ from reportgen.tasks.multilabel.tallies import Tally
 def _averaged(ratio: Ratio, scoring: Scoring, average: str, if_undefined: float) -> Array:
     tally = Tally.of(scoring)
     if average != "samples":
-        every = np.ones(tally.by_label.hits.shape[1])
-        return ratio.over_classes(average, tally.by_label, if_undefined, every)
+        return ratio.over_classes(average, tally.by_label, if_undefined, 1.0 * tally.is_averaged)
     shares = np.where(ratio.below(tally.by_row) > 0, ratio.shares(tally.by_row), if_undefined)
     total = scoring.sample.total
     return np.asarray(total(np.nan_to_num(shares)) / total(~np.isnan(shares)))

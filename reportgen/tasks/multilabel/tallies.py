@@ -61,9 +61,8 @@ class Tally:
 
     @cached_property
     def is_averaged(self) -> Array:
-        """Mark the labels that averages go over. An external set's own count only in that set."""
-        is_own = own_labels(self._sample.dataset)
-        return is_own if is_own.all() else is_own | self._sample.truth.any(axis=0)
+        """Mark the labels that averages go over."""
+        return counted_labels(self._sample)
 
     def _in_units(self, rows: Array, labels: Array) -> Array:
         resampling, weights = self._sample.resampling, self._sample.weights
@@ -73,6 +72,18 @@ class Tally:
             cells = resampling.cells[rows].astype(np.intp) * self._labels + labels
         sums = np.bincount(cells, None if weights is None else weights[rows], units * self._labels)
         return sums.reshape(units, self._labels).astype(float)
+
+
+def counted_labels(sample: Sample) -> Array:
+    """Mark the labels that count on some rows. An external set's own count only in that set."""
+    is_own = own_labels(sample.dataset)
+    return is_own if is_own.all() else is_own | sample.truth.any(axis=0)
+
+
+def counted_columns(sample: Sample, values: Array) -> Array:
+    """Keep the columns of those labels."""
+    is_counted = counted_labels(sample)
+    return values if is_counted.all() else values[:, is_counted]
 
 
 def _marked(marks: Array) -> tuple[Array, Array]:

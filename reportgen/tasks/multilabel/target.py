@@ -1,6 +1,7 @@
 """Reads a target of several labels a row, in any of its forms, as a column for each label."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from reportgen.errors import Problem, listed
 from reportgen.models.predictions import Array
 from reportgen.spec import limits
 from reportgen.spec.schema import DatasetSpec
-from reportgen.tasks.multilabel.cells import read_cells
+from reportgen.tasks.multilabel.cells import LabelCells, read_cells, tidied
 from reportgen.tasks.multilabel.flags import read_flags
 from reportgen.tasks.multilabel.options import LabelKeys
 
@@ -30,18 +31,39 @@ def with_one_target(source: Source, block: DatasetSpec) -> Source:
     target = str(source.target)
     if len(block.target_columns) > limits.CLASSES:
         raise _too_many(target, len(block.target_columns))
-    tables = []
+    tables, has_text = [], False
     for name, frame in source.tables:
         for column in block.target_columns or [target]:
             require_column(name, frame, column)
         if block.target_columns[1:]:
             cells = _joined_flags(name, frame, block)
         else:
-            cells = _as_lists(name, frame[target], block)
+            written = read_cells(frame[target], LabelKeys.of(block).separator)
+            cells, has_text = (
+                _as_lists(name, frame[target], written, block),
+                has_text | written.are_text,
+            )
         tables.append(
             (name, pd.concat([frame.drop(columns=target, errors="ignore"), cells], axis=1))
         )
-    return replace(source, tables=tables)
+    if not block.target_columns[1:]:
+        _check_shared_labels(tables, target, block)
+    return replace(source, tables=tables, has_text_labels=has_text)
+
+
+def _check_shared_labels(
+    tables: list[tuple[str, pd.DataFrame]], target: str, block: DatasetSpec
+) -> None:
+    """Refuse a further table that writes its labels in another way, such as by number."""
+    found = [read_cells(frame[target], None).names for _, frame in tables] if tables[1:] else []
+    for (name, _), own in zip(tables[1:], found[1:], strict=True):
+        if own and found[0] and not {*own} & {*found[0], *_spelt(list(block.classes), block)}:
+            raise Problem(
+                f"None of the labels of {name} ({listed(own, 3)}) is one of those of "
+                f"{tables[0][0]} ({listed(found[0], 3)}).",
+                "Write them alike. If they are all new, name them in `classes: {LABEL: NAME}`.",
+                _AT,
+            )
 
 
 def _row_namer(file: str, index: pd.Index) -> Callable[[Array], str]:
@@ -58,10 +80,9 @@ def _joined_flags(file: str, frame: pd.DataFrame, block: DatasetSpec) -> pd.Seri
     return cells.mask(is_gap).set_axis(frame.index).rename(block.target)
 
 
-def _as_lists(file: str, column: pd.Series, block: DatasetSpec) -> pd.Series:
+def _as_lists(file: str, column: pd.Series, cells: LabelCells, block: DatasetSpec) -> pd.Series:
     """Write each cell as a sorted list. Among separated labels a blank is the empty one."""
     separator = LabelKeys.of(block).separator
-    cells = read_cells(column, separator)
     if cells.is_malformed.any():
         raise Problem(
             f"{_row_namer(file, column.index)(cells.is_malformed)}: "
@@ -95,12 +116,16 @@ def _check_separator(column: str, texts: list[str], separator: str | None) -> No
         )
 
 
-def read_target(column: pd.Series, block: DatasetSpec) -> tuple[Array, Labels]:
+def read_target(column: pd.Series, block: DatasetSpec, is_text: bool) -> tuple[Array, Labels]:
     """Return a column of booleans for each label, and the labels."""
     cells, target = read_cells(column, None), str(column.name)
     texts = cells.names
     if block.target_columns[1:]:
-        known = block.target_columns
+        known = list(map(tidied, block.target_columns))
+        for name in (name for name, count in Counter(known).items() if count > 1):
+            raise Problem(
+                f"Two of the target's columns are named '{name}', but for spaces.", at=_AT
+            )
     else:
         known = _in_order({*texts, *_spelt(list(block.classes), block)})
         _check_labels(known, target, block)
@@ -115,6 +140,7 @@ def read_target(column: pd.Series, block: DatasetSpec) -> tuple[Array, Labels]:
     is_numeric = all(map(_WHOLE_NUMBER.fullmatch, known))
     names = list(displayed_names(indices, block.classes, is_numeric).values())
     labels = Labels(np.array(known), names, None, indices, is_numeric, known, known)
+    labels = replace(labels, has_two_orders=is_text and known != sorted(known))
     return cells.matrix(np.array([indices[text] for text in texts], int), len(known)), labels
 
 
@@ -128,6 +154,14 @@ def own_labels(dataset: Dataset) -> Array:
             is_own |= dataset.y[part.start : part.start + len(part.numbers)].any(axis=0)
         dataset.scratch["own labels"] = is_own
     return np.asarray(dataset.scratch["own labels"])
+
+
+def with_common_labels(dataset: Dataset, other: Dataset) -> Dataset:
+    """Copy a dataset, whose own labels are then only those that another has too."""
+    theirs = np.array(other.classes.sources)[own_labels(other)]
+    common = replace(dataset)
+    common.scratch["own labels"] = own_labels(dataset) & np.isin(dataset.classes.sources, theirs)
+    return common
 
 
 def _spelt(texts: list[str], block: DatasetSpec) -> list[str]:

@@ -18,7 +18,7 @@ from reportgen.tasks.multilabel.compute import LabelAnalysis
 from reportgen.tasks.multilabel.metrics import METRICS, label_count, wrong_shares
 from reportgen.tasks.multilabel.outputs import LabelSets
 from reportgen.tasks.multilabel.stored import read_stored
-from reportgen.tasks.multilabel.tallies import Tally
+from reportgen.tasks.multilabel.tallies import Tally, counted_columns
 from reportgen.tasks.row_losses import MOST_GUESSED_LABELS, Guess, RowLoss, Symptom, symptoms_of
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from reportgen.results.types import Threshold, TunedOn
     from reportgen.spec.schema import DatasetSpec
     from reportgen.stats.metric import Metric, Scoring
+    from reportgen.stats.sample import Sample
     from reportgen.stats.summing import Formulas
 
 _UNKNOWN = "(unknown)"
@@ -72,7 +73,8 @@ class Multilabel(Task):
         model_labels: Sequence[ModelLabels],
     ) -> Target:
         """Read the labels. No model adds to them, so no model changes another's figures."""
-        return Target(self, source.target, *target.read_target(frame[source.target], block))
+        found = target.read_target(frame[source.target], block, source.has_text_labels)
+        return Target(self, source.target, *found)
 
     def truth_of(self, dataset: Dataset, frame: pd.DataFrame) -> Array:
         """Mark the labels of another version's rows."""
@@ -81,6 +83,14 @@ class Multilabel(Task):
         if unknown := [text for text in texts if text not in indices]:
             raise Problem(f"'{dataset.name}' has no label {listed(unknown)}.")
         return cells.matrix(np.array([indices[text] for text in texts], int), len(indices))
+
+    def in_common_terms(self, dataset: Dataset, other: Dataset) -> Dataset:
+        """Average over the labels that both versions have."""
+        return target.with_common_labels(dataset, other)
+
+    def for_functions(self, sample: Sample, values: Array) -> Array:
+        """Leave out the labels that only other sets have."""
+        return counted_columns(sample, values)
 
     def read_stored(self, stored: StoredCells) -> Predictions:
         """Read stored labels, probabilities or logits."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.diffs.records import DiffPart, Match
 from reportgen.results.arrays import Histogram, ModelArrays
-from reportgen.results.measures import ReportedModel
+from reportgen.results.measures import Measure, ReportedModel
 from reportgen.results.parts import Part, Record
 from reportgen.results.types import DatasetResult, Estimate, ModelResult
 
@@ -57,12 +57,13 @@ class ScoresTaken(Part, frozen=True, kw_only=True):
 
     scores_taken: dict[str, str] = {}
 
-    def why_incomparable(self, old: ReportedModel, new: ReportedModel, metric: str) -> str | None:
+    def why_incomparable(
+        self, old: ReportedModel, new: ReportedModel, before: Measure, after: Measure
+    ) -> str | None:
         """Refuse to compare one score with another."""
-        before = old.result.part(ScoresTaken).scores_taken.get(metric)
-        after = self.scores_taken.get(metric)
-        has_changed = before and after and before != after
-        return f"its score changed from {before} to {after}" if has_changed else None
+        was = old.result.part(ScoresTaken).scores_taken.get(before.metric)
+        now = self.scores_taken.get(after.metric)
+        return f"its score changed from {was} to {now}" if was and now and was != now else None
 
 
 class UnscoredRule(Record, frozen=True, kw_only=True):
@@ -84,20 +85,21 @@ class UnscoredRules(Part, frozen=True, kw_only=True):
     unscored_rules: dict[str, UnscoredRule] = {}
     """By metric, for those that have one."""
 
-    def why_incomparable(self, old: ReportedModel, new: ReportedModel, metric: str) -> str | None:
+    def why_incomparable(
+        self, old: ReportedModel, new: ReportedModel, before: Measure, after: Measure
+    ) -> str | None:
         """Refuse to take a change of the rule for a change of the model."""
-        before = old.result.part(UnscoredRules).unscored_rules.get(metric)
-        after = self.unscored_rules.get(metric)
-        if not (before and after) or before.counted_as == after.counted_as:
+        was = old.result.part(UnscoredRules).unscored_rules.get(before.metric)
+        now = self.unscored_rules.get(after.metric)
+        if not (was and now) or was.counted_as == now.counted_as:
             return None
         # Items that the new side skips as a whole are left out of both.
-        matters = (
-            after.is_used_in_part if after.counted_as is None else before.is_used or after.is_used
+        matters = now.is_used_in_part if now.counted_as is None else was.is_used or now.is_used
+        first, second = (
+            "skip" if own.counted_as is None else f"{own.counted_as:g}" for own in (was, now)
         )
-        was, now = (
-            "skip" if own.counted_as is None else f"{own.counted_as:g}" for own in (before, after)
-        )
-        return f"what an unscored item counts as changed from {was} to {now}" if matters else None
+        reason = f"what an unscored item counts as changed from {first} to {second}"
+        return reason if matters else None
 
 
 class Distributions(Part, frozen=True, kw_only=True):

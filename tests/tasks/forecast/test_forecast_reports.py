@@ -100,6 +100,32 @@ def test_another_history_does_not_pass_for_a_better_model():
         ]
 
 
+def test_the_history_of_an_external_set_is_checked_on_its_own():
+    table, whole = backtest(cutoffs=[29, 45])
+    early, late = (table[table.cutoff == cutoff] for cutoff in (29, 45))
+    revised = whole.assign(y=whole.y.mask(whole.ds.between(36, 42), whole.y * 3))
+    diff = reportgen.diff(
+        *(evaluated(early, own, external={"late": late}) for own in (whole, revised))
+    )
+    for changes, verdict in ((diff.changes, "same"), (diff.external_changes, "incomparable")):
+        assert changes.query("model == 'm' and metric == 'mase'").verdict.item() == verdict
+
+
+def test_without_a_cutoff_a_series_must_start_with_an_actual_value():
+    table, whole = backtest(cutoffs=[29])
+    table, is_first = table.drop(columns="cutoff"), table.unique_id == table.unique_id.min()
+
+    def without(time):
+        return table.assign(y=table.y.mask(is_first & (table.ds == time)))
+
+    assert (
+        evaluated(without(31), whole, cutoff=None).results.datasets["data"].rows["test"]
+        == len(table) - 1
+    )
+    with pytest.raises(reportgen.ReportgenError, match="a series starts without a value"):
+        evaluated(without(30), whole, cutoff=None)
+
+
 @pytest.mark.parametrize(
     ("cutoffs", "series", "keys"),
     [

@@ -245,7 +245,7 @@ def _check_widths(block: dict[str, Any]) -> None:
     width = getattr(block.get("target"), "shape", ())[1:]
     for name, given in others.items():
         own = getattr(given[-1], "shape", ())[1:] if isinstance(given, tuple) and given else ()
-        if width and own and own != width:
+        if width and own and own != width and not hasattr(given[-1], "columns"):
             raise ReportgenError(f"the y of {name} has {own[0]:,} columns, and y has {width[0]:,}.")
 
 

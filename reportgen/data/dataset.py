@@ -100,22 +100,6 @@ class DataTable:
         parts = [self.main, *filter(None, [self.test]), *self.external.values()]
         return sorted(parts, key=lambda part: part.start)
 
-    def as_given(self, rows: Rows) -> tuple[Rows, pd.Index]:
-        """Give the order that puts some rows of one file as it has them, and an index for them.
-
-        That is the user's own for a pandas table, unless it repeats. Otherwise it counts from 0.
-        """
-        order = np.arange(len(rows))
-        for part in self.parts:
-            places = rows - part.start
-            if ((places >= 0) & (places < len(part.numbers))).all():
-                numbers = part.numbers.to_numpy()[places]
-                order = np.argsort(numbers, kind="stable")
-                table = getattr(part.held and part.held.features, "value", None)
-                if isinstance(table, pd.DataFrame | pd.Series) and table.index.is_unique:
-                    return order, table.index[numbers[order] - 1]
-        return order, pd.RangeIndex(len(rows))
-
     def locate(self, row: int) -> tuple[str, int]:
         """Return the file that a row came from, and its number there."""
         part = [part for part in self.parts if part.start <= row][-1]

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 from uuid import UUID, uuid4
 
 import numpy as np
@@ -17,7 +17,7 @@ from reportgen.models.formats.base import Adapter, Answers, LabelAnswers
 from reportgen.models.formats.estimator_model import profile_of
 from reportgen.models.from_files.file_inputs import FileInputs
 from reportgen.models.from_files.model_files import reporting_format_errors
-from reportgen.models.functions import FunctionModel
+from reportgen.models.functions import FunctionModel, as_given
 from reportgen.models.predictions import Predictions
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Fitted:
     """The model's own, in the order of its columns of scores."""
     columns: dict[str, str] | None = None
     """The dataset's name for each column that a file's model takes, to the model's own."""
+    takes_repeated_rows: ClassVar[bool] = True
 
     def columns_of(self, dataset: Dataset, rows: Rows) -> pd.DataFrame:
         """Return the columns that the model takes, for some of a dataset's rows."""
@@ -58,6 +59,10 @@ class Fitted:
     def predict(self, columns: pd.DataFrame) -> Predictions:
         """Predict from what `columns_of` or `columns_at` returned."""
         return self.predict_view(as_view(columns, self.view))
+
+    def predict_changed(self, inputs: Any, dataset: Dataset, rows: Rows) -> Predictions:
+        """Predict copies of some of a dataset's rows, in which cells were changed."""
+        return self.predict_view(inputs)
 
     def predict_view(self, inputs: Any) -> Predictions:
         """Predict rows that are already in the form that `view` names."""
@@ -163,10 +168,17 @@ class FittedAdapter(FittedElsewhere):
 class FittedFunction(FittedAdapter):
     """Holds a function, which may look rows up by their index or their position."""
 
+    takes_repeated_rows = False
+
+    def predict_changed(self, inputs: Any, dataset: Dataset, rows: Rows) -> Predictions:
+        """Predict rows in the order and under the index that the user has them in."""
+        order, index = as_given(dataset, rows)
+        index = index.set_names([None if name in inputs else name for name in index.names])
+        answers = self._answer(inputs.take(order).set_axis(index), dataset, rows[order])
+        return answers.take(np.argsort(order))
+
     def _predict_anew(self, dataset: Dataset, rows: Rows) -> Predictions:
-        order, index = dataset.table.as_given(rows)
-        inputs = self.columns_of(dataset, rows[order]).set_axis(index)
-        return self._answer(inputs, dataset, rows[order]).take(np.argsort(order))
+        return self.predict_changed(self.columns_of(dataset, rows), dataset, rows)
 
 
 def attach(model: Any, dataset: Dataset, meanings: dict[str, str]) -> Fitted:

@@ -3,8 +3,10 @@
 from copy import deepcopy
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from reportgen.data.dataset import Dataset, Rows
 from reportgen.errors import Problem, cause_of
 from reportgen.models.formats.base import Adapter, Answers, LabelAnswers, Profile
 from reportgen.models.formats.label_scores import labels_from_result
@@ -38,3 +40,21 @@ class FunctionModel(Adapter):
             return self.function(inputs.copy(), **deepcopy(self.params))
         except (Exception, SystemExit) as error:
             raise Problem(f"{self.reference} failed: {cause_of(error)}{raised_at(error)}") from None
+
+
+def as_given(dataset: Dataset, rows: Rows) -> tuple[Rows, pd.Index]:
+    """Give the order and the index in which a function gets some rows.
+
+    The order is their file's, unless they have a `time`. The index is the user's own for a pandas
+    table, unless it repeats, and otherwise counts from 0.
+    """
+    order = np.arange(len(rows))
+    for part in dataset.table.parts:
+        places = rows - part.start
+        if ((places >= 0) & (places < len(part.numbers))).all():
+            numbers = part.numbers.to_numpy()[places]
+            order = np.argsort(places if dataset.spec.time else numbers, kind="stable")
+            table = getattr(part.held and part.held.features, "value", None)
+            if isinstance(table, pd.DataFrame | pd.Series) and table.index.is_unique:
+                return order, table.index[numbers[order] - 1]
+    return order, pd.RangeIndex(len(rows))

@@ -10,6 +10,7 @@ from sklearn.metrics import accuracy_score
 from support import files_of, git, model, only, value
 
 import reportgen
+from reportgen.analyses.importance.results import ImportanceResults
 
 CALL = "function: 'mine:predict'"
 
@@ -130,9 +131,9 @@ def indexed(kind):
     }[kind]
 
 
-def error_of(function, table):
+def error_of(function, table, **keys):
     report = reportgen.evaluate(
-        function, table, table.x.to_numpy(), id="key", metrics=["mae"], jobs=1
+        function, table, table.x.to_numpy(), id="key", metrics=["mae"], jobs=1, **keys
     )
     return report.results.datasets["data"].models["model"].metrics["mae"].value
 
@@ -151,6 +152,33 @@ def test_rows_that_it_grouped_or_sorted_are_put_back(kind):
     assert error_of(lambda rows: rows.groupby("town").x.apply(lambda own: own), table) == 0
     assert error_of(lambda rows: rows.x.sort_values(), table) == 0
     assert error_of(lambda rows: pd.Series(list(rows.x)).sort_values(), table) == 0
+
+
+def test_a_result_that_is_indexed_by_an_id_from_0_stays_in_its_order():
+    table = indexed("plain")
+    by_key = table.set_index("key").x
+    assert error_of(lambda rows: by_key.loc[rows.key], table, keep=["key"]) == 0
+    assert error_of(lambda rows: by_key.loc[rows.key].rename_axis(None), table, keep=["key"]) == 0
+
+
+def test_rows_with_a_time_come_in_its_order_and_an_index_may_repeat_a_column():
+    table = indexed("plain").sort_values("x", ascending=False).assign(day=range(40, 0, -1))
+    assert error_of(lambda rows: np.sort(rows.x), table, time="day") == 0
+    table = table.assign(twice=2 * table.x).set_index("twice", drop=False)
+    assert error_of(lambda rows: rows.reset_index().x, table) == 0
+
+
+def test_importance_keeps_each_row_under_its_index():
+    table = indexed("named").assign(unused=range(40))
+    extra = pd.Series(np.arange(40) % 3, table.index)
+
+    def predict(rows):
+        return rows.x + extra.loc[rows.index]
+
+    keys = {"id": "key", "importance": True, "jobs": 1}
+    results = reportgen.evaluate(predict, table, predict(table).to_numpy(), **keys).results
+    (found,) = results.datasets["data"].models["model"].part(ImportanceResults).importance
+    assert found.values["unused"] == 0 and found.values["x"] > 0.5
 
 
 def test_an_order_that_cannot_be_undone_is_refused():

@@ -119,7 +119,8 @@ class _Shuffler:
         assert fitted is not None
         table = fitted.columns_of(dataset.for_models, dataset.model_rows(self.sample.rows))
         # Each call has a fixed cost, so a small table's shuffles are predicted together.
-        copies = SHUFFLES if table.size * SHUFFLES <= _BATCH_CELLS else 1
+        is_small = table.size * SHUFFLES <= _BATCH_CELLS
+        copies = SHUFFLES if is_small and fitted.takes_repeated_rows else 1
         stacked = as_view(table.take(np.tile(np.arange(len(table)), copies)), fitted.view)
         stacked = stacked.copy() if fitted.view == "array" else stacked.reset_index(drop=True)
         return fitted, list(table), stacked
@@ -141,7 +142,9 @@ class _Shuffler:
     def _scorings(self, fitted: Fitted, stacked: Any) -> Iterator[Scoring]:
         """Predict, and yield each copy of the rows with its predictions."""
         dataset, size = self.sample.dataset, len(self.orders[0])
-        predictions = labelled(fitted.predict_view(stacked), self.run.threshold, dataset.positive)
+        rows = dataset.model_rows(self.sample.rows)
+        predictions = fitted.predict_changed(stacked, dataset.for_models, rows)
+        predictions = labelled(predictions, self.run.threshold, dataset.positive)
         for start in range(0, len(stacked), size):
             own = predictions.take(slice(start, start + size))
             yield Scoring(self.sample, dataset.task.gather(dataset, self.sample.rows, own))

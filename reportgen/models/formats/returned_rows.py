@@ -27,9 +27,16 @@ def places_among(inputs: Any, index: Any) -> Any:
     numbers, labels = pd.RangeIndex(len(inputs)), inputs.index
     if index.equals(labels) or (isinstance(index, pd.RangeIndex) and index.equals(numbers)):
         return np.arange(len(inputs))
-    by_label, by_number = _places(labels, index), _places(numbers, index)
+    if index.nlevels == 1 and index.name in inputs.columns:
+        _refuse_other_order(inputs, index)
+        if len(index) == len(inputs):
+            return None
+    by_label = _places(labels, index)
+    by_number = None if 1 < labels.nlevels <= index.nlevels else _places(numbers, index)
     if by_label is None and by_number is None:
         _refuse_other_order(inputs, index)
+    elif any(np.array_equal(index, cells) for _, cells in inputs.select_dtypes("integer").items()):
+        return None  # They were looked up by an id, which only happens to count from 0.
     elif by_label is not None and by_number is not None and (by_label != by_number).any():
         if (by_label != np.resize(numbers, len(index))).any():
             raise FormatError(

@@ -127,7 +127,7 @@ class FileInputs:
                     if _kind(cells) in chosen:
                         candidate[name] = cells
                 with suppress(Exception):
-                    self.predict(candidate.take(rows))
+                    self.predict(candidate.take(rows).reset_index(drop=True))
                     return candidate
         return inputs  # Predicting from these gives the error to report.
 

@@ -159,8 +159,9 @@ def own_labels(dataset: Dataset) -> Array:
 def with_common_labels(dataset: Dataset, other: Dataset) -> Dataset:
     """Copy a dataset, whose own labels are then only those that another has too."""
     theirs = np.array(other.classes.sources)[own_labels(other)]
+    is_common = own_labels(dataset) & np.isin(dataset.classes.sources, theirs)
     common = replace(dataset)
-    common.scratch["own labels"] = own_labels(dataset) & np.isin(dataset.classes.sources, theirs)
+    common.scratch["own labels"] = is_common if is_common.any() else own_labels(dataset)
     return common
 
 

@@ -31,7 +31,7 @@ class ScoringFunction(FittedFunction):
     def predict_view(self, inputs: Any) -> ItemScores:
         """Call the function, and keep only the scores of all that it returns."""
         inputs = handed_over(inputs)
-        table = as_table(self.model.call(inputs))
+        table = as_table(self.model.call(inputs), self.listed)
         items = _items_of(table, inputs)
         given = inputs[[name for name in table if name in inputs]].take(items)
         names = tuple(
@@ -60,9 +60,10 @@ def _items_of(table: pd.DataFrame, inputs: pd.DataFrame) -> Rows:
     with reporting_format_errors():
         if (places := places_among(inputs, table.index)) is not None:
             return np.asarray(places, np.intp)
-    # Two runs of half the items make as many rows as one run of all.
+    # Two runs of half the items make as many rows as one run of all. Batches each count from 0.
     repeats = table.index.value_counts()
     is_of_some = repeats.min() == repeats.max() > 1 and repeats.index.isin(inputs.index).all()
+    is_of_some &= set(repeats.index) != set(range(len(repeats)))
     if is_of_some or len(table) != len(inputs):
         gave = f"runs of only {len(repeats):,} of the" if is_of_some else f"{len(table):,} rows for"
         raise Problem(

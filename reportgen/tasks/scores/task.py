@@ -28,7 +28,7 @@ from reportgen.tasks.scores.metrics import UNSCORED, mean_score, pass_at, shared
 from reportgen.tasks.scores.options import UNNAMED, ScoreKeys, rules_of
 from reportgen.tasks.scores.public_columns import holds_prose, is_text, public_columns
 from reportgen.tasks.scores.reading import ByItem, read_scores
-from reportgen.tasks.scores.words import ABOUT_ITEMS, PASSES, has_word, states_item
+from reportgen.tasks.scores.words import ABOUT_ITEMS, PASSES, is_named, states_item
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -255,7 +255,7 @@ class Scores(Task):
     def passing(self, names: Iterable[str]) -> str:
         """Name the score that says whether a run passed. Their order must not decide that."""
         gains = list(filter(self.direction, names))
-        found = [name for name in gains if has_word(name, PASSES)] or gains or [UNNAMED]
+        found = [name for name in gains if is_named(name, PASSES)] or gains or [UNNAMED]
         if found[1:]:
             raise Undefined(
                 f"any of {listed(found)} could say whether a run passed, so give the metric "

@@ -130,7 +130,11 @@ def test_a_fall_in_cost_is_not_cut_to_the_range_of_a_share():
             {"correct": None, "ms": 2},
         ),
         (lambda items: [{"checks": [True, False], "ids": [7, 9]}] * 10, {"checks": 0.5}),
-        (lambda items: [{"run_id": 3, "usage": {"cost": Decimal(2)}}] * 10, {"usage.cost": 2}),
+        (lambda items: [{"run_id": 3, "cost": Decimal(2), "usage": {"n": 1}}] * 10, {"cost": 2}),
+        (lambda items: [{"won": 1, "errors": [], "score_reason": None}] * 10, {"won": 1}),
+        (lambda items: {"won": [1] * 10, "status": ["success"] * 9 + ["timeout"]}, {"won": 1}),
+        (lambda items: {"verdict": ["C", "I"] * 5, "grade": list("CCCCCCCABD")}, {"verdict": 0.5}),
+        (lambda items: pd.concat([pd.Series([1, 0])] * 5), {"score": 0.5}),
         (lambda items: [Outcome(True, timedelta(seconds=3))] * 10, {"won": 1, "latency": 3}),
         (lambda items: [{"won": 1, "quality": "Well done, on the whole."}] * 10, {"won": 1}),
         (lambda items: {"won": [1] * 10, "cost": range(10)}, {"won": 1, "cost": 4.5}),
@@ -147,6 +151,13 @@ def test_a_function_is_called_once_and_may_return_scores_in_any_form(result, exp
     report = evaluate(grade, pd.DataFrame({"size_of": range(10)}), task="scores", unscored="skip")
     assert {name: own.value for name, own in figures(report).items()} == pytest.approx(expected)
     assert calls == [10]
+
+
+def test_a_listed_field_of_a_functions_inner_mapping_is_a_score():
+    results = [{"won": 1, "usage": {"tokens": count}} for count in (10, 30)]
+    keys = {"task": "scores", "metrics": ["usage.tokens"]}
+    report = evaluate(lambda items: results, pd.DataFrame({"x": range(2)}), **keys)
+    assert figures(report)["usage.tokens"].value == 20
 
 
 def test_pass_at_k_finds_a_functions_score_among_its_costs():
@@ -179,6 +190,9 @@ def test_pass_at_k_asks_which_of_several_scores_and_compares_only_the_same():
     table = pd.DataFrame({"compiles": 1, "lints": [1, 0] * 10})
     with pytest.raises(reportgen.ReportgenError, match="any of compiles, lints could say"):
         evaluate({"scores": ["compiles", "lints"]}, table, metrics=["pass@1"])
+    with pytest.raises(reportgen.ReportgenError, match="could say whether a run passed"):
+        scores = {"exact_match": "lints", "format_correct": "compiles"}
+        evaluate({"scores": scores}, table, metrics=["pass@1"])
     table["item"] = range(20)
     old, new = (
         evaluate({"scores": [name]}, table, id="item", metrics=["pass@1"])

@@ -124,7 +124,9 @@ class _Writer:
         if is_pair and has_label_sets(block):
             add_labels(rows, given[1], block.get("target", "target"), f"the y of {name}", {})
         elif is_pair:
-            rows.add(given[1], str(block.get("target")), f"the y of {name}")
+            target = str(block.get("target"))
+            if rows.add(given[1], target, f"the y of {name}") != target:
+                raise ReportgenError(f"The X of {name} has a column '{target}' that is not its y.")
         return self._refer(rows.table, name), rows
 
     def model(self, name: str, given: Any) -> Any:

@@ -85,7 +85,8 @@ class _HeldArray(Held):
         return np.hstack(columns)
 
     def _as_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(np.asarray(self.value), copy=False).infer_objects()
+        values = self.value if np.ma.isMaskedArray(self.value) else np.asarray(self.value)
+        return pd.DataFrame(values, copy=False).infer_objects()
 
     def _select(self, columns: list[int]) -> Any:
         return self.value[:, columns]
@@ -151,6 +152,8 @@ def hold(value: Any, what: str) -> Held:
     ):
         is_table = len(set(map(len, value))) == 1 and np.asarray(value[0]).dtype.kind in "iufb"
         value = np.asarray(value) if is_table else value
+    if isinstance(value, np.ndarray) and value.dtype.names and value.ndim == 1:
+        value = pd.DataFrame(value)
     if isinstance(value, pd.DataFrame):
         return _HeldPandas(value, list(flattened(value.head(0).reset_index(drop=True)).columns))
     if isinstance(value, pa.Table | pa.RecordBatch):

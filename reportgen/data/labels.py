@@ -60,6 +60,16 @@ class Labels:
         """Return the index of an answer that is blank or no class. It follows those of classes."""
         return len(self.names)
 
+    def require_one_order(self) -> None:
+        """Raise a Problem if outputs without names could follow either of two orders."""
+        if self.has_two_orders:
+            raise Problem(
+                f"Its outputs have no names, and the labels ({listed(self.in_order, 4)}) are in "
+                "another order as text than as numbers.",
+                "Give the model `labels: {0: LABEL, 1: LABEL, ...}` with every output. In Python "
+                "that is `labels=dict(enumerate(classes))`.",
+            )
+
     def find(self, label: Any) -> int | None:
         """Find the class that a spec, a file or a model means by a label."""
         text = match_label(label_text(label), self.indices, self.is_numeric)
@@ -156,6 +166,19 @@ def make_labels(
     both = [f"not {names[chosen]}", names[chosen]]
     sources = [f"not {chosen}", chosen]
     return Labels(np.array([False, True]), both, 1, sides, is_numeric, sources, texts)
+
+
+def refuse_other_spelling(files: list[tuple[str, list[str]]], named: Iterable[str]) -> None:
+    """Refuse a file whose labels are neither the first file's nor `named` in the spec."""
+    for name, labels in files[1:]:
+        first, known = files[0]
+        if known[1:] and labels[1:] and {*known, *named}.isdisjoint(labels):
+            raise Problem(
+                f"None of the labels of {name} ({listed(labels, 3)}) is one of those of {first} "
+                f"({listed(known, 3)}).",
+                "Write them alike. If they are all new, name them in `classes: {LABEL: NAME}`.",
+                ("target",),
+            )
 
 
 def displayed_names(

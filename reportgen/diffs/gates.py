@@ -102,14 +102,24 @@ def _on_its_rows(result: _Result, change: Change) -> _Result:
 
 
 def _lost_sets(gate: Gate, model: ReportedModel, changes: Changes) -> list[MeasureKey]:
-    """List the external sets that the dataset still has, and the model no longer predicts."""
+    """List the dataset's external sets that the model no longer predicts, or that none does."""
+    predicted = {
+        name
+        for own in model.data.models.values()
+        if own.source != "constant"
+        for name in own.external
+    }
     keys = (
         (gate.metric, scope._replace(set=name))
         for scope in covered_scopes(gate, model, compares=False)
         for name in model.data_arrays.external_fingerprints
         if gate.set is None
     )
-    return [key for key in keys if key in changes and changes[key].verdict == "removed"]
+    return [
+        key
+        for key in keys
+        if (changes[key].verdict == "removed" if key in changes else key[1].set not in predicted)
+    ]
 
 
 def _estimate(model: ReportedModel, key: MeasureKey) -> Estimate:
@@ -181,9 +191,13 @@ def _when_added(key: MeasureKey, changes: Changes) -> _Result:
     verdicts = {change.verdict for change in changes.values()}
     if verdicts == {"added"}:
         return _Result(True, "the model is new")
-    if verdicts <= {"added", "removed", "same"} and "same" in verdicts:
-        return _Result(True, "the figure is new, and the model's others are unchanged")
     metric, scope = key
+    # The test rows say nothing of a set that took the place of another.
+    replaces_a_set = scope.set and any(
+        change.set and change.verdict == "removed" for change in changes.values()
+    )
+    if verdicts <= {"added", "removed", "same"} and "same" in verdicts and not replaces_a_set:
+        return _Result(True, "the figure is new, and the model's others are unchanged")
     kinds = ("all", "set") if scope.kind == "set" else (scope.kind,)
     siblings = {
         change.verdict

@@ -15,6 +15,7 @@ from reportgen.stats.halves import contrasts_of
 from reportgen.stats.metric import Metric, Scoring, Undefined, all_rows
 from reportgen.stats.row_means import on_counted_rows
 from reportgen.stats.standard_errors import Uncertainty, figure_error, t_95
+from reportgen.stats.tallies import typical_step
 
 _AT_BOUND = 1e-12
 
@@ -204,10 +205,4 @@ def _effective_trials(
 def _step(metric: Metric, scoring: Scoring) -> float:
     if metric.step or metric.of_counts is None:
         return float(metric.step(scoring)) if metric.step else 0.0
-    values = metric.of_counts(scoring.nudged_counts)
-    effects = np.abs(values[1:] - values[0])
-    effects = effects[effects > _AT_BOUND]
-    if not len(effects):
-        return 0.0
-    # Of many classes, the rarest would set the step for all.
-    return float(effects.max() if len(effects) <= 2 else np.median(effects))
+    return typical_step(metric.of_counts(scoring.nudged_counts))

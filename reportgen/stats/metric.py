@@ -83,17 +83,21 @@ class Scoring:
         That is done for each class in turn or, of very many, for an even sample.
         """
         classes = np.arange(self.counts.hits.shape[1])
-        return self._nudged(classes[:: ceil(len(classes) / _MOST_NUDGED), None] == classes)
+        # A class that the rows lack would join a macro average, which is no small step.
+        occurring = np.flatnonzero(self.counts.actual[0] + self.counts.predicted[0])
+        nudged = occurring[:: ceil(len(occurring) / _MOST_NUDGED) or 1, None] == classes
+        return self._nudged(nudged, occurring)
 
     @cached_property
     def nudged_apart(self) -> Counts:
         """Do so for all classes in three turns, in which none is nudged with a neighbour."""
         turns = np.arange(self.counts.hits.shape[1]) % 2
         turns[-1] = 2  # It is next to the first.
-        return self._nudged(np.arange(3)[:, None] == turns)
+        return self._nudged(np.arange(3)[:, None] == turns, np.arange(len(turns)))
 
-    def _nudged(self, is_nudged: Array) -> Counts:
-        return self.counts.nudged(float(self.counts.actual[0].sum()) / len(self.sample), is_nudged)
+    def _nudged(self, is_nudged: Array, takers: Array) -> Counts:
+        weight = float(self.counts.actual[0].sum()) / len(self.sample)
+        return self.counts.nudged(weight, is_nudged, takers)
 
     def scores_for(self, index: int) -> Array:
         """Return the scores that speak for one class."""

@@ -8,6 +8,8 @@ import numpy as np
 from reportgen.models.predictions import Array
 from reportgen.stats.sample import Sample
 
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -72,17 +74,29 @@ class Counts:
         invalid = 0 if self.invalid is None else self.all_invalid - self.invalid
         return np.asarray(np.maximum(self.actual_others - self.false_alarms - invalid, 0))
 
-    def nudged(self, weight: float, is_nudged: Array) -> "Counts":
+    def nudged(self, weight: float, is_nudged: Array, takers: Array) -> "Counts":
         """Give the counts as they are, then with one row changing sides in each of some classes.
 
-        Each row of `is_nudged` marks the classes to change together. A row goes to the next class.
+        Each row of `is_nudged` marks the classes to change together. A row goes to the next class
+        of the `takers`, which include all that have rows.
         """
         is_movable = np.where(self.hits[0] >= weight, 1, -1) * (self.actual[0] > 0)
         moved = np.vstack([np.zeros(len(is_movable)), is_nudged * is_movable * weight])
-        predicted = np.maximum(self.predicted[0] - moved + np.roll(moved, 1, axis=1), 0)
+        taken = np.zeros_like(moved)
+        taken[:, takers] = np.roll(moved[:, takers], 1, axis=1)
+        predicted = np.maximum(self.predicted[0] - moved + taken, 0)
         actual = np.broadcast_to(self.actual[0], moved.shape)
         invalid = None if self.invalid is None else np.broadcast_to(self.invalid[0], moved.shape)
         return Counts(self.hits[0] - moved, actual, predicted, invalid)
+
+
+def typical_step(values: Array) -> float:
+    """Give one row's effect on a metric, from its values on counts that were nudged."""
+    effects = np.abs(values[1:] - values[0])
+    if not len(effects := effects[effects > _ROUNDING]):
+        return 0.0
+    # Of many classes, the rarest would set the step for all.
+    return float(effects.max() if len(effects) <= 2 else np.median(effects))
 
 
 def totals_at_bends(

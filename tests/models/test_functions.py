@@ -204,3 +204,39 @@ def test_the_old_function_gets_the_new_test_rows_in_their_files_order(project):
     project.write("mine.py", f"def predict(rows):\n    return {table.y.tolist()}")
     changes = reportgen.diff("old.yml", "new.yml", same_test=True, jobs=1).changes
     assert changes.query("model == 'm'").before.item() == close_to(0)
+
+
+@pytest.mark.parametrize("as_lists", [False, True])
+def test_unnamed_probabilities_do_not_guess_the_order_of_digits_in_text(as_lists):
+    classes = sorted(map(str, range(12)))
+    chances, rows = np.tile(np.eye(12), (3, 1)), pd.DataFrame({"x": range(36)})
+    model = {"probabilities": pd.Series(list(chances))} if as_lists else lambda rows: chances
+
+    def accuracy(y, **keys):
+        keys |= {"task": "multiclass", "metrics": ["accuracy"], "jobs": 1}
+        return reportgen.evaluate(model, rows, y, **keys).metrics.value[0]
+
+    with pytest.raises(reportgen.ReportgenError, match="another order as text"):
+        accuracy(classes * 3)
+    assert accuracy(classes * 3, labels=dict(enumerate(classes))) == 1
+    assert accuracy(list(range(12)) * 3) == 1
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        ([(1, 0.9), (0, 0.2)] * 20, "some look like labels"),
+        (np.ma.masked_equal([0.9, -999] * 20, -999), "not finite numbers"),
+    ],
+)
+def test_what_would_pass_for_scores_is_refused(result, words):
+    with pytest.raises(reportgen.ReportgenError, match=words):
+        reportgen.evaluate(lambda rows: result, indexed("plain"), [1, 0] * 20, jobs=1)
+
+
+def test_records_are_a_table_and_a_masked_target_is_a_gap():
+    table = indexed("plain")
+    y = np.ma.masked_equal(table.x.mask(table.index < 5, -999).to_frame().to_numpy(), -999)
+    records = table.to_records(index=False)
+    report = reportgen.evaluate(lambda rows: rows.x, records, y, metrics=["mae"], jobs=1)
+    assert report.metrics.value[0] == 0

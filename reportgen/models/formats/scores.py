@@ -59,6 +59,14 @@ def require_rows(result: Any, hint: str) -> None:
         raise FormatError(f"It returned {what}.", hint)
 
 
+def _refuse_pairs(output: Any, hint: str) -> None:
+    """Refuse labels or ids beside a score, which would pass for the scores of several classes."""
+    if output.ndim == 2 and output.shape[1] > 1 and output.dtype.kind in "iuf":
+        is_whole = (output % 1 == 0).all(axis=0) & (output != output[:1]).any(axis=0)
+        if is_whole.any() and not are_probabilities(output):
+            raise FormatError("It gave several numbers a row, and some look like labels.", hint)
+
+
 def from_result(result: Any) -> Answers:
     """Make answers from what the user's code returned: a list, an array, a Series or a table."""
     hint = "Return labels, values, or a DataFrame with a column of probabilities for each class."
@@ -67,6 +75,10 @@ def from_result(result: Any) -> Answers:
     if len(columns) < 2:
         names_a_column = bool(columns) and isinstance(columns[0], str)
         output = np.asarray(result)
+        if np.ma.is_masked(result):
+            output = output.astype(float if output.dtype.kind in "iuf" else object)
+            output[result.mask] = np.nan
+        _refuse_pairs(output, hint)
         if isinstance(result, (list, tuple)) and output.dtype.kind == "U":
             output = np.array(result, dtype=object)  # NumPy would spell a gap as "nan".
         return replace(from_array(output), classes=columns if names_a_column else None)

@@ -71,6 +71,7 @@ def numbered_labels(count: int, classes: Labels, meanings: Mapping[str, str]) ->
         return classes.as_known_to(codes, {})  # One class against the rest.
     if count == len(classes.in_order):
         if all(classes.find(code) is not None for code in codes):
+            classes.require_one_order()
             return classes
         # Sorting the labels, testing for the positive one and custom all make the same one 1.
         is_customary = tuple(label.lower() for label in classes.in_order) in NEGATIVE_AND_POSITIVE

@@ -96,6 +96,7 @@ def _classes_of_list(stored: StoredCells, column: str, labels: Labels) -> Array:
     if length == len(stored.source.meanings):
         return class_indices(labels, sorted(stored.source.meanings, key=_natural_order))
     if length == len(classes.in_order):
+        classes.require_one_order()
         return class_indices(classes, classes.in_order)
     if length == len(classes.names):  # The rest, then the positive class.
         return np.arange(length)

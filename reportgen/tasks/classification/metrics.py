@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.models.predictions import Array
 from reportgen.stats.metric import Losses, Metric, Scoring, all_rows, mean_of
 from reportgen.stats.rare_classes import ClassMean
-from reportgen.stats.tallies import Counts
+from reportgen.stats.tallies import Counts, typical_step
 from reportgen.tasks.classification.areas import AREAS, ONE_CLASS, RankingArea
 from reportgen.tasks.classification.cut_metrics import GINI, KS
 from reportgen.tasks.classification.probability_metrics import CALIBRATION_SLOPE, ECE
@@ -83,9 +83,16 @@ class Ratio:
             label,
             partial(self.over_classes, average),
             greater_is_better=self.greater_is_better,
+            step=partial(self._step_of_average, average),
             class_mean=self._class_mean if average == "macro" else None,
             remark=None if average == "micro" else partial(self._zeros, average == "weighted"),
         )
+
+    def _step_of_average(self, average: str, scoring: Scoring) -> float:
+        """Give one row's effect, but not that of taking a class from 0/0 to 1/1."""
+        nudged = scoring.nudged_counts
+        is_leap = (nudged.of(self.above) > 0) & (nudged.of(self.below)[0] == 0)
+        return typical_step(self.over_classes(average, nudged)[~is_leap.any(axis=1)])
 
     def over_classes(
         self, average: str, counts: Counts, if_undefined: float = 0.0, counted: Array | None = None

@@ -18,6 +18,7 @@ from reportgen.tasks.classification.answers import labels_of, read_answers
 from reportgen.tasks.classification.class_scores import read_scores
 from reportgen.tasks.classification.contradictions import refuse_contradiction
 from reportgen.tasks.classification.further_classes import further_classes
+from reportgen.tasks.classification.written_labels import check_other_files, is_text_in_source
 from reportgen.tasks.guessing import MOST_UNASKED_CLASSES, has_fractions
 
 
@@ -36,12 +37,15 @@ def read_classes(
         target = target.astype(TEXT)  # scikit-learn takes a label such as 0.5 only as text.
     display_names = source.display_names | block.classes
     positive = block.positive or source.positive
+    check_other_files(source, block, is_binary is None and positive is None)
     further = further_classes(target, model_labels, block.classes, positive, is_binary)
     try:
         labels = make_labels(target, further, display_names, positive, is_binary)
     except Problem as problem:
         hint = several_labels_hint(list(map(str, target.unique()[:10_000])))
         raise Problem(problem.message, f"{hint} {problem.hint}".strip(), problem.at) from None
+    if labels.is_numeric and labels.in_order != sorted(labels.in_order):
+        labels = replace(labels, has_two_orders=is_text_in_source(source))
     return labels.encode(target), labels
 
 

@@ -98,14 +98,8 @@ def by_position(width: int, labels: Labels, meanings: Mapping[str, str]) -> Arra
     numbers, count = list(map(str, range(width))), len(labels.names)
     if meanings and set(meanings) == set(numbers):
         return _found(numbers, labels, meanings)
-    if width == count and labels.has_two_orders:
-        raise Problem(
-            f"Its outputs have no names, and the labels ({listed(labels.sources, 4)}) are in "
-            "another order as text than as numbers.",
-            "Give the model `labels: {0: LABEL, 1: LABEL, ...}` with every output. In Python that "
-            "is `labels=dict(enumerate(binarizer.classes_))`.",
-        )
     if width == count:
+        labels.require_one_order()
         places = np.arange(count)
         return places if not meanings else _found(labels.sources, labels, meanings)
     # Without the label 0, they may be numbered from 1.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from reportgen.data.assembly import require_column
 from reportgen.data.dataset import Dataset
-from reportgen.data.labels import Labels, displayed_names
+from reportgen.data.labels import Labels, displayed_names, refuse_other_spelling
 from reportgen.data.several_labels import likely_separator
 from reportgen.data.sources import Source
 from reportgen.data.tables.label_lists import marked_as_text
@@ -46,24 +46,10 @@ def with_one_target(source: Source, block: DatasetSpec) -> Source:
         tables.append(
             (name, pd.concat([frame.drop(columns=target, errors="ignore"), cells], axis=1))
         )
-    if not block.target_columns[1:]:
-        _check_shared_labels(tables, target, block)
+    if tables[1:] and not block.target_columns[1:]:
+        files = [(name, read_cells(frame[target], None).names) for name, frame in tables]
+        refuse_other_spelling(files, _spelt(list(block.classes), block))
     return replace(source, tables=tables, has_text_labels=has_text)
-
-
-def _check_shared_labels(
-    tables: list[tuple[str, pd.DataFrame]], target: str, block: DatasetSpec
-) -> None:
-    """Refuse a further table that writes its labels in another way, such as by number."""
-    found = [read_cells(frame[target], None).names for _, frame in tables] if tables[1:] else []
-    for (name, _), own in zip(tables[1:], found[1:], strict=True):
-        if own and found[0] and not {*own} & {*found[0], *_spelt(list(block.classes), block)}:
-            raise Problem(
-                f"None of the labels of {name} ({listed(own, 3)}) is one of those of "
-                f"{tables[0][0]} ({listed(found[0], 3)}).",
-                "Write them alike. If they are all new, name them in `classes: {LABEL: NAME}`.",
-                _AT,
-            )
 
 
 def _row_namer(file: str, index: pd.Index) -> Callable[[Array], str]:

@@ -46,6 +46,9 @@ class Resampled(Record, frozen=True, kw_only=True):
     """The metric's best value, where that is no extreme."""
     overstatement: float = 0.0
     """How much noise alone may have added to the value, as it does to a sum of absolute gaps."""
+    strays: list[float] = []
+    """For each class that only wrong answers bring into an average: how far chance may have moved
+    the value by that class and those before it."""
     reseeded: list[float] = []
     """Its value for each further training, with another seed."""
     threshold_error: float | None = None

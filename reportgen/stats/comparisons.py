@@ -115,7 +115,8 @@ class Difference:
 
     def _is_far(self, tail: float) -> bool:
         # Among many comparisons, one row's large error is likelier to fall in one by chance.
-        return 0 < _FAR * sqrt(max(1.0, TAIL / tail)) * self.steady_margin < abs(self.delta)
+        far = _FAR * sqrt(max(1.0, TAIL / tail)) * self.steady_margin
+        return 0 < far < abs(self.delta) - self.slack
 
 
 def difference(
@@ -190,8 +191,14 @@ def _subtract(new: Resampled, old: Resampled, paired: bool, with_folds: bool) ->
         min(_own_margin(new), _own_margin(old)) if abs(delta) > _FAR * step else 0.0,
         None if old.counted and old.span != new.span else new.span,  # It follows the values.
         bool(agrees),
-        abs(new.overstatement - old.overstatement),
+        abs(new.overstatement - old.overstatement) + _by_strays(new, old),
     )
+
+
+def _by_strays(new: Resampled, old: Resampled) -> float:
+    """Give the leap of an average that a few wrong answers bring more classes into on one side."""
+    fewer, more = sorted((new.strays, old.strays), key=len)
+    return more[len(more) - len(fewer) - 1] if len(more) > len(fewer) else 0.0
 
 
 def have_equal_predictions(new: Resampled | None, old: Resampled | None) -> bool | None:

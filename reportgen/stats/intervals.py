@@ -74,6 +74,7 @@ def resampled_from(values: Array, metric: Metric, scoring: Scoring) -> Resampled
         raise Undefined("there is too little to resample")
     spans_time = contrasts is not None and 2 * scoring.sample.unit_count > resampling.count
     with np.errstate(all="ignore"):
+        classes = metric.class_mean(scoring) if metric.class_mean else None
         return Resampled(
             value=float(values[0]),
             draws=draws.astype("<f4").tobytes(),
@@ -82,7 +83,8 @@ def resampled_from(values: Array, metric: Metric, scoring: Scoring) -> Resampled
             span=metric.span,
             contrasts=b"" if contrasts is None else contrasts.astype("<f4").tobytes(),
             blocks=scoring.sample.unit_count if spans_time else 0,
-            widening=rounded(metric.class_mean(scoring).widening) if metric.class_mean else 1.0,
+            widening=rounded(classes.widening) if classes else 1.0,
+            strays=list(map(rounded, classes.strays)) if classes else [],
             is_root=metric.is_root,
             ideal=metric.ideal,
             overstatement=rounded(metric.overstatement(scoring)) if metric.overstatement else 0.0,

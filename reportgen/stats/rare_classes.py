@@ -1,10 +1,13 @@
 """Corrects the interval of a mean over classes, where some classes have few rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.models.predictions import Array
+
+_FEW_ANSWERS = 10
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class ClassMean:
     """The classes' scores, where they move in steps of a row and stick at 0 and 1."""
     is_biased: bool = False
     """A class's score is too high or too low on average when it has few rows."""
+    strays: Sequence[float] = ()
+    """As `Resampled.strays`."""
 
     @property
     def widening(self) -> float:
@@ -44,3 +49,17 @@ class ClassMean:
     @property
     def _rarity(self) -> Array:
         return np.asarray(1 / np.maximum(self.rows, 1))
+
+
+def stray_effects(shares: Array, has_rows: Array, answers: Array) -> list[float]:
+    """Say how far a mean of classes moves without one, two or more of those that no row has.
+
+    Only a class that is in so few `answers` that chance could have spared it is taken out.
+    """
+    absent = np.flatnonzero(~has_rows)
+    absent = absent[np.argsort(answers[absent], kind="stable")]
+    is_stray = answers[absent] < _FEW_ANSWERS
+    rest = (shares.sum() - np.cumsum(shares[absent] * is_stray)) / (
+        len(shares) - np.cumsum(is_stray)
+    )
+    return list(np.abs(rest - shares.mean()).tolist())

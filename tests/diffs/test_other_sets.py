@@ -52,6 +52,18 @@ def test_a_slice_that_lacks_a_class_fails_its_gate():
     assert message.startswith(f"worsened by {before - after:.3f}, more than noise")
 
 
+@pytest.mark.parametrize(("strays", "verdict"), [(1, "unclear"), (4, "unclear"), (40, "worse")])
+def test_a_few_answers_of_a_class_that_no_row_has_are_noise(strays, verdict):
+    table, keys = (
+        answered("ab", 0.9),
+        {"task": "multiclass", "classes": {key: key for key in "abc"}},
+    )
+    sides = table, table.assign(p=table.p.mask(table.index < strays, "c"))
+    changes = reportgen.diff(*(report(own, "f1_macro", **keys) for own in sides)).changes
+    change = changes.query("model == 'model'").iloc[0]
+    assert change.delta < -0.25 and change.verdict == verdict
+
+
 def test_a_model_with_one_answer_has_worse_macro_precision():
     table = answered("abc", 0.9)
     sides = (report(own, "precision_macro") for own in (table, table.assign(p="a")))

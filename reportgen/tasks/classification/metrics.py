@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.models.predictions import Array
 from reportgen.stats.metric import Losses, Metric, Scoring, all_rows, mean_of
-from reportgen.stats.rare_classes import ClassMean
+from reportgen.stats.rare_classes import ClassMean, stray_effects
 from reportgen.stats.tallies import Counts, typical_step
 from reportgen.tasks.classification.areas import AREAS, ONE_CLASS, RankingArea
 from reportgen.tasks.classification.cut_metrics import GINI, KS
@@ -136,7 +136,10 @@ class Ratio:
         counts = scoring.counts
         occurs = counts.of(_occurs)[0] > 0
         below, shares = (counts.of(part)[0, occurs] for part in (self.below, self.shares))
-        return ClassMean(below * scoring.sample.rows_per_weight, shares, not self.is_proportion)
+        rows = scoring.sample.rows_per_weight
+        has_rows, answers = counts.actual[0, occurs] > 0, counts.predicted[0, occurs] * rows
+        strays = stray_effects(shares, has_rows, answers)
+        return ClassMean(below * rows, shares, not self.is_proportion, strays)
 
 
 RATIOS = {

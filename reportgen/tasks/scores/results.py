@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.diffs.matching import one_for_one
 from reportgen.diffs.records import DiffPart, Match
 from reportgen.results.arrays import Histogram, ModelArrays
 from reportgen.results.measures import Measure, ReportedModel
@@ -44,10 +45,9 @@ class ItemCounts(Part, frozen=True, kw_only=True):
     """The same for each external set."""
 
     @property
-    def all_unscored(self) -> dict[tuple[str | None, str], Unscored]:
-        """Return the counts by their set, which is None for the test items, and their score."""
-        sets = [(None, self.unscored), *self.unscored_by_set.items()]
-        return {(name, score): own for name, found in sets for score, own in found.items()}
+    def unscored_in_sets(self) -> dict[str | None, dict[str, Unscored]]:
+        """Return the counts of each set, with those of the test items under None."""
+        return {None: self.unscored} | dict(self.unscored_by_set.items())
 
 
 class ScoresTaken(Part, frozen=True, kw_only=True):
@@ -191,18 +191,24 @@ class UnscoredChanges(DiffPart, frozen=True, kw_only=True):
 
 
 def _changes(match: Match) -> Iterator[UnscoredChange]:
+    """Compare the counts of each set that both sides have."""
     old, new, _ = match
-    if old and new:
-        before, after = (side.result.part(ItemCounts).all_unscored for side in (old, new))
-        for key in after | before:
-            if before.get(key) != after.get(key):
+    if not (old and new):
+        return
+    was, now = (side.result.part(ItemCounts).unscored_in_sets for side in (old, new))
+    renamed = one_for_one(old.result.external, new.result.external)
+    for old_name, before in was.items():
+        if (name := old_name and renamed.get(old_name, old_name)) not in now:
+            continue
+        for score in now[name] | before:
+            if before.get(score) != now[name].get(score):
                 yield UnscoredChange(
                     dataset=new.dataset,
                     model=new.name,
-                    set=key[0],
-                    score=key[1],
-                    before=before.get(key),
-                    after=after.get(key),
+                    set=name,
+                    score=score,
+                    before=before.get(score),
+                    after=now[name].get(score),
                 )
 
 

@@ -234,7 +234,8 @@ def _unscored_table(models: Sequence[ModelView]) -> Table | None:
             Cell(unscored.treatment),
         ]
         for model in models
-        for (set_name, score), unscored in model.result.part(ItemCounts).all_unscored.items()
+        for set_name, by_score in model.result.part(ItemCounts).unscored_in_sets.items()
+        for score, unscored in by_score.items()
     ]
     columns = [*text_columns("Model", "Score"), Column("Items"), Column("They are", "text")]
     return Table(_UNSCORED_CAPTION, columns, rows) if rows else None

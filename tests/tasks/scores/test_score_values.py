@@ -220,9 +220,16 @@ def test_unscored_items_of_an_external_set_are_pointed_out():
         keys = {"id": "item", "external": {"hard": table}, "unscored": "skip"}
         return evaluate({"scores": "ok"}, items, **keys)
 
-    old, new = report(hard), report(hard.assign(ok=hard.ok.where(hard.ok > 0)))
+    gappy = hard.assign(ok=hard.ok.where(hard.ok > 0))
+    old, new = report(hard), report(gappy)
     assert "40 of the 80 items of hard have no score" in new.findings.message.item()
     assert "Unscored items rose for model on hard" in reportgen.diff(old, new).markdown()
+    keys = {"id": "item", "unscored": "skip"}
+    renamed = evaluate({"scores": "ok"}, items, external={"tough": gappy}, **keys)
+    without = evaluate({"scores": "ok"}, items, **keys)
+    assert "rose for model on tough" in reportgen.diff(old, renamed).markdown()
+    for sides in ((new, renamed), (without, new)):
+        assert "Unscored items rose" not in reportgen.diff(*sides).markdown()
     with pytest.raises(reportgen.ReportgenError, match="hard has no column 'ok'"):
         report(hard.rename(columns={"ok": "fine"}))
 

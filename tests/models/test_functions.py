@@ -240,3 +240,17 @@ def test_records_are_a_table_and_a_masked_target_is_a_gap():
     records = table.to_records(index=False)
     report = reportgen.evaluate(lambda rows: rows.x, records, y, metrics=["mae"], jobs=1)
     assert report.metrics.value[0] == 0
+
+
+@pytest.mark.parametrize("file", ["rows.parquet", "rows.pq"])
+def test_digits_that_parquet_holds_as_text_have_no_one_order(project, file):
+    table = pd.DataFrame({"y": [*range(12)] * 3, "p": list(np.tile(np.eye(12), (3, 1)))})
+    text = f"""
+        datasets: {{d: {{path: {file}, target: y, task: multiclass}}}}
+        models: {{m: {{predictions: {{probabilities: p}}}}}}
+        metrics: [accuracy]
+    """
+    table.to_parquet(file)
+    assert value(project.build(text), "accuracy") == 1
+    table.astype({"y": str}).to_parquet(file)
+    assert "another order as text" in project.error(text)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from reportgen.data.labels import label_text, refuse_other_spelling
 from reportgen.data.sources import Source
+from reportgen.data.tables.formats import format_of
 from reportgen.errors import Problem, listed
 from reportgen.spec.schema import DatasetSpec
 
@@ -36,4 +37,5 @@ def is_text_in_source(source: Source) -> bool:
     first, _ = original.sources[0]
     if isinstance(first, pd.DataFrame):
         return source.target in first and isinstance(first[source.target].dropna().iloc[0], str)
-    return first.path.suffix == ".parquet" and source.target not in original.plain_numbers
+    is_parquet = format_of(first.path, original.options).name == "Parquet"
+    return is_parquet and source.target not in original.plain_numbers

@@ -271,7 +271,7 @@ def _add_columns(rows: GivenRows, block: dict[str, Any]) -> None:
 
 def _named_columns(rows: GivenRows, given: Any, lone_name: str, model: str) -> Any:
     """Add a model's outputs, from a mapping, a table or one array, and map names to columns."""
-    named = {}
+    series_name = None
     if hasattr(given, "columns"):  # A table of any library.
         rows.check_index(given, f"the table of the model '{model}'")
         table = hold(given, "").to_pandas()
@@ -280,7 +280,7 @@ def _named_columns(rows: GivenRows, given: Any, lone_name: str, model: str) -> A
         if not rows.is_column(given):
             return given
         # A series' name may say which way it improves, but as often names the model.
-        given, named = {lone_name: given}, {lone_name: name_of(given)}
+        given, series_name = {lone_name: given}, name_of(given)
 
     def column(name: Any, cells: Any) -> Any:
         if isinstance(cells, str):
@@ -288,9 +288,7 @@ def _named_columns(rows: GivenRows, given: Any, lone_name: str, model: str) -> A
         is_pair = isinstance(cells, list | tuple) and len(cells) == 2
         if is_pair and not rows.is_column(cells):  # An interval's ends.
             return [column(name, each) for each in cells]
-        return rows.add(
-            cells, f"{model} {named.get(name) or name}", f"'{name}' of the model '{model}'"
-        )
+        return rows.add(cells, f"{model} {series_name or name}", f"'{name}' of the model '{model}'")
 
     return {str(name): column(name, cells) for name, cells in given.items()}
 

@@ -59,11 +59,11 @@ def require_rows(result: Any, hint: str) -> None:
         raise FormatError(f"It returned {what}.", hint)
 
 
-def _refuse_pairs(output: Any, hint: str) -> None:
+def _refuse_pairs(raw_scores: Any, hint: str) -> None:
     """Refuse labels or ids beside a score, which would pass for the scores of several classes."""
-    if output.ndim == 2 and output.shape[1] > 1 and output.dtype.kind in "iuf":
-        is_whole = (output % 1 == 0).all(axis=0) & (output != output[:1]).any(axis=0)
-        if is_whole.any() and not are_probabilities(output):
+    if raw_scores is not None and raw_scores.ndim == 2:
+        varies = (raw_scores != raw_scores[:1]).any(axis=0)
+        if ((raw_scores % 1 == 0).all(axis=0) & varies).any():
             raise FormatError("It gave several numbers a row, and some look like labels.", hint)
 
 
@@ -78,10 +78,11 @@ def from_result(result: Any) -> Answers:
         if np.ma.is_masked(result):
             output = output.astype(float if output.dtype.kind in "iuf" else object)
             output[result.mask] = np.nan
-        _refuse_pairs(output, hint)
         if isinstance(result, (list, tuple)) and output.dtype.kind == "U":
             output = np.array(result, dtype=object)  # NumPy would spell a gap as "nan".
-        return replace(from_array(output), classes=columns if names_a_column else None)
+        answers = from_array(output)
+        _refuse_pairs(answers.decision, hint)
+        return replace(answers, classes=columns if names_a_column else None)
     try:
         probability = np.asarray(result.to_numpy(), float)
     except (TypeError, ValueError):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Dataset, Rows
@@ -21,6 +20,7 @@ from reportgen.tasks.base import Target, Task
 from reportgen.tasks.forecast import metrics
 from reportgen.tasks.forecast.backtest import Backtest
 from reportgen.tasks.forecast.compute import ForecastAnalysis
+from reportgen.tasks.forecast.first_rows import check_first_rows
 from reportgen.tasks.forecast.options import ForecastKeys
 from reportgen.tasks.forecast.ranges import Levels, RangeColumns, fields_of, read_forecasts
 from reportgen.tasks.forecast.units import forecast_units
@@ -71,19 +71,10 @@ class Forecasting(Task):
 
     def with_one_target(self, source: Source, block: DatasetSpec) -> Source:
         """Refuse to leave out the row from which a series' horizons would count."""
-        source, keys = super().with_one_target(source, block), ForecastKeys.of(block)
-        for file, frame in () if keys.cutoff else source.tables:
-            if {source.target, *block.id_columns} <= {*frame} and frame[source.target].hasnans:
-                ordered = frame.sort_values(str(block.time), kind="stable")
-                series = ordered[keys.series] if keys.series else np.zeros(len(ordered))
-                is_known = ordered[source.target].notna().groupby(series, observed=True)
-                is_late = ~is_known.transform("first") & is_known.transform("any")
-                for row in ordered.index[is_late.to_numpy(bool, na_value=False)][:1]:
-                    raise Problem(
-                        f"{file}, row {row}: a series starts without a value in "
-                        f"'{source.target}', so it is not clear from when it was forecast.",
-                        "Add `cutoff:`, or remove such rows if the forecast was made after them.",
-                    )
+        source = super().with_one_target(source, block)
+        if ForecastKeys.of(block).cutoff is None:
+            for file, frame in source.tables:
+                check_first_rows(file, frame, str(source.target), block)
         return source
 
     def completed_block(self, block: DatasetSpec) -> DatasetSpec:

@@ -31,24 +31,22 @@ def with_one_target(source: Source, block: DatasetSpec) -> Source:
     target = str(source.target)
     if len(block.target_columns) > limits.CLASSES:
         raise _too_many(target, len(block.target_columns))
-    tables, has_text = [], False
+    tables, written = [], list[tuple[str, LabelCells]]()
     for name, frame in source.tables:
         for column in block.target_columns or [target]:
             require_column(name, frame, column)
         if block.target_columns[1:]:
             cells = _joined_flags(name, frame, block)
         else:
-            written = read_cells(frame[target], LabelKeys.of(block).separator)
-            cells, has_text = (
-                _as_lists(name, frame[target], written, block),
-                has_text | written.are_text,
-            )
+            found = read_cells(frame[target], LabelKeys.of(block).separator)
+            cells = _as_lists(name, frame[target], found, block)
+            written.append((name, found))
         tables.append(
             (name, pd.concat([frame.drop(columns=target, errors="ignore"), cells], axis=1))
         )
-    if tables[1:] and not block.target_columns[1:]:
-        files = [(name, read_cells(frame[target], None).names) for name, frame in tables]
-        refuse_other_spelling(files, _spelt(list(block.classes), block))
+    files = [(name, list(dict.fromkeys(_spelt(found.names, block)))) for name, found in written]
+    refuse_other_spelling(files, _spelt(list(block.classes), block))
+    has_text = any(found.are_text for _, found in written)
     return replace(source, tables=tables, has_text_labels=has_text)
 
 

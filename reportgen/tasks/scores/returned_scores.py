@@ -35,11 +35,12 @@ def as_table(result: Any, listed: Collection[str]) -> pd.DataFrame:
         # A series is often named after the column that it was made from.
         cells = result if isinstance(result, pd.Series) else pd.Series(list(result), dtype=object)
         if any(records := [_fields(cell) for cell in cells]):
-            result, inner = pd.DataFrame(records), pd.json_normalize(records)
-            result = result.join(
-                inner[[name for name in listed if name in inner and name not in result]]
-            )
-            result = result.set_axis(cells.index)
+            result = pd.DataFrame(records, cells.index)
+            if absent := [name for name in listed if name not in result]:
+                inner = pd.json_normalize(records)
+                result = result.assign(
+                    **{name: inner[name].array for name in absent if name in inner}
+                )
         else:
             result = cells.to_frame(UNNAMED)
     table = result.rename(columns=str)
